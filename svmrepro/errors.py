@@ -1,0 +1,9 @@
+"""What svmrepro raises and warns. Every message names the cause and the remedy."""
+
+
+class InputError(ValueError):
+    """Something that the user can correct. The command prints it without a traceback."""
+
+
+class NoSolutionError(InputError):
+    """The model does not exist on these data, as when the hulls meet. In a sweep this is a finding."""
