@@ -1,0 +1,29 @@
+"""Certified support vector machines, and the comparisons of Bi and Bennett."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from svmrepro.errors import *  # noqa: F403
+    from svmrepro.models.classification import *  # noqa: F403
+    from svmrepro.models.hulls import *  # noqa: F403
+    from svmrepro.models.regression import *  # noqa: F403
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `svmrepro --help` does not wait for scikit-learn and numba.
+_EXPORTS = {
+    "errors": ["InputError", "NoSolutionError"],
+    "models.base": ["NotCertifiedWarning", "SharedGram"],
+    "models.classification": ["HardMarginSVC", "NuSVC", "SVC"],
+    "models.hulls": ["ConvexSVR", "ReducedConvexSVR"],
+    "models.regression": ["NuSVR", "SVR"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'svmrepro' has no attribute {name!r}")
+    return getattr(import_module(f"svmrepro.{_MODULE_OF[name]}"), name)

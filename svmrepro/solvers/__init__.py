@@ -1,0 +1,46 @@
+"""Backends. They know the QP and nothing of regression or classes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svmrepro.checks import require
+from svmrepro.qp.certificate import Certificate, certify
+from svmrepro.qp.problem import Problem, Solver
+from svmrepro.solvers.clarabel import Clarabel
+from svmrepro.solvers.cvxopt import Cvxopt
+from svmrepro.solvers.native import Native
+
+__all__ = ["Auto", "Clarabel", "Cvxopt", "Native", "solve", "solver_from"]
+
+
+@dataclass(frozen=True)
+class Auto(Native):
+    """The native solver, and then cvxopt for a convex problem of at most `small` rows that it could not certify."""
+
+    small: int = 2000
+
+    def second_opinion(self, problem: Problem) -> Solver | None:
+        return Cvxopt() if len(problem.gram) <= self.small and problem.gram.definiteness != "indefinite" else None
+
+
+_BY_NAME: dict[str, Solver] = {"auto": Auto(), "native": Native(), "cvxopt": Cvxopt(), "clarabel": Clarabel()}
+
+
+def solver_from(choice: str | Solver) -> Solver:
+    known = choice in _BY_NAME if isinstance(choice, str) else hasattr(choice, "solve")
+    require(known, "solver", choice, "'auto', 'native', 'cvxopt', 'clarabel' or an object with a `solve` method")
+    return _BY_NAME[choice] if isinstance(choice, str) else choice
+
+
+def solve(
+    problem: Problem, solver: Solver, tol: float = 1e-6, max_iter: int | None = None, start: np.ndarray | None = None
+) -> Certificate:
+    """Run a backend, then finish and judge its point. One that `max_iter` cut short is judged as it stands."""
+    solution = solver.solve(problem, tol, max_iter, start)
+    cut_short = max_iter is not None and solution.iterations >= max_iter
+    certificate = certify(problem, solution, tol, finish=not cut_short)
+    undecided = certificate.verdict == "failed" and not (cut_short or certificate.hulls_meet)
+    if undecided and isinstance(solver, Auto) and (other := solver.second_opinion(problem)):
+        return min(certificate, solve(problem, other, tol, max_iter), key=lambda each: each.violation)
+    return certificate

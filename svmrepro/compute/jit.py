@@ -1,0 +1,37 @@
+"""numba, configured once.
+
+A compiled function calls only helpers from its own file: numba's cache does not notice changes elsewhere.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from numba import njit
+from numba.core import event
+
+# Reordering lets loops vectorise. Infinities and NaNs keep their meaning, so a failure stays visible.
+_njit = partial(njit, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    try:
+        return _njit(cache=True)(function)
+    except RuntimeError:  # neither the install nor the home folder can hold the cache
+        return _njit(function)
+
+
+class _Notice(event.Listener):
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].py_func.__module__.startswith("svmrepro."):
+            self.given = True
+            print("svmrepro: compiling the solver's loops. This takes some seconds, once.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())

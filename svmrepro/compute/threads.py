@@ -1,0 +1,100 @@
+"""Our own threads, over single-threaded BLAS.
+
+We use as many threads as BLAS was allowed. joblib and threadpoolctl lower that number in their workers,
+so `n_jobs` never oversubscribes the machine.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import scipy.linalg  # noqa: F401  loads the BLAS that compiled code calls, so that it is found below
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+# Work is counted in nanoseconds of one core, roughly.
+WORTH_A_THREAD = 2e5
+LONGEST_CHUNK = 3e7  # Ctrl-C is noticed between chunks
+
+
+@cache
+def _machine() -> tuple[list[Any], int]:
+    return ThreadpoolController().select(user_api="blas").lib_controllers, cpu_count()
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_machine()[1], thread_name_prefix="svmrepro")
+
+
+class _Cores:
+    """While entered, BLAS runs on one thread and `count` says how many cores it had. Entries may nest."""
+
+    def __init__(self) -> None:
+        self._lock, self._depth, self.count = threading.Lock(), 0, 1
+        self._allowed: list[int] = []
+
+    def __enter__(self) -> int:
+        with self._lock:
+            if self._depth == 0:
+                libraries, cores = _machine()
+                self._allowed = [library.num_threads for library in libraries]
+                self.count = min(cores, max(self._allowed, default=int(os.environ.get("OMP_NUM_THREADS", cores))))
+                self._set([1] * len(libraries))
+            self._depth += 1
+        return self.count
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._depth -= 1
+            if self._depth == 0:
+                self._set(self._allowed)
+
+    @contextmanager
+    def lent_to_blas(self, work: float) -> Iterator[None]:
+        """Let one long BLAS call use every core. After a short one, its spinning threads cost more than they gave."""
+        with self:
+            self._set(self._allowed if work > 3e7 else [])
+            try:
+                yield
+            finally:
+                self._set([1] * len(self._allowed) if work > 3e7 else [])
+
+    @staticmethod
+    def _set(counts: list[int]) -> None:
+        for library, count in zip(_machine()[0], counts, strict=False):
+            library.set_num_threads(count)
+
+
+cores = _Cores()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def spread(job: Callable[[slice], object], items: int, work_each: float, most: int | None = None) -> None:
+    """Call `job` on slices that cover `range(items)`, each of at most `most` items, on all cores if that pays."""
+    work = items * work_each
+    if work < WORTH_A_THREAD and items <= (most or items):
+        job(slice(0, items))
+        return
+    with cores as count:
+        size = max(1, min(-(-items // count), int(LONGEST_CHUNK / work_each), most or items))
+        chunks = iter([slice(start, min(start + size, items)) for start in range(0, items, size)])
+
+        def drain() -> None:
+            for chunk in chunks:
+                job(chunk)
+
+        helpers = [_pool().submit(drain) for _ in range(count - 1)]
+        try:
+            drain()
+        finally:
+            deque(chunks, maxlen=0)  # after an interrupt, leave the helpers nothing to start
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()

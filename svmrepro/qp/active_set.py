@@ -1,0 +1,253 @@
+"""A primal active-set method on a block of rows: Newton steps on the free variables, one Cholesky factor updated.
+
+The factor is of H = K + ρ·[same group] + λ on the free variables. ρ changes nothing along steps that keep the
+sums. λ is at rounding level: along a direction where K is singular the step is huge, and ends on a bound.
+"""
+
+import math
+
+import numpy as np
+from scipy.linalg import lapack
+
+from svmrepro.compute.jit import compiled
+from svmrepro.compute.threads import LONGEST_CHUNK, cores
+from svmrepro.qp.point import Point
+
+MOST_FREE = 5000  # the factor and its block take 0.5 GB at this size
+ROOM_TO_GROW = 400
+ADDED_AT_ONCE = 4  # violators freed for each update of the scores
+
+
+@compiled
+def _assemble(K: np.ndarray, rows: np.ndarray, groups: np.ndarray, rho: float, ridge: float) -> np.ndarray:
+    """The upper triangle of H, for variables in these rows and groups."""
+    H = np.empty((len(rows), len(rows)))
+    for a in range(len(rows)):
+        kernel_row, out, later_rows, later_groups = K[rows[a]], H[a, a:], rows[a:], groups[a:]
+        for b in range(len(out)):
+            out[b] = kernel_row[np.uint64(later_rows[b])] + (rho if later_groups[b] == groups[a] else 0.0)
+        out[0] *= 1 + ridge
+    return H
+
+
+@compiled
+def _forward(R: np.ndarray, b: np.ndarray) -> None:
+    """b ← R⁻ᵀ b"""
+    for i in range(len(b)):
+        b[i] /= R[i, i]
+        value, row, rest = b[i], R[i, i + 1 :], b[i + 1 :]
+        for j in range(len(rest)):
+            rest[j] -= value * row[j]
+
+
+@compiled
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
+
+
+@compiled
+def _newton_step(R: np.ndarray, W: np.ndarray, residual: float, step: np.ndarray) -> float:
+    """Write the step that keeps the sums, and return the change in δ.
+
+    The rows of W are R⁻ᵀ times: each group's indicator, the target (zero without δ), and the scores.
+    """
+    f, groups = len(step), len(W) - 2
+    Q = W[:, :f].copy()
+    for g in range(groups):  # Gram–Schmidt: the normal equations would square a poor condition number
+        length = _dot(Q[g], Q[g])
+        for later in range(g + 1, len(Q) if length > 0 else 0):
+            share = _dot(Q[g], Q[later]) / length
+            for a in range(f):
+                Q[later, a] -= share * Q[g, a]
+    target, score = Q[groups], Q[groups + 1]
+    delta_step = (residual - _dot(target, score)) / (1 + _dot(target, target))
+    for i in range(f - 1, -1, -1):
+        step[i] = (score[i] + delta_step * target[i] - _dot(step[i + 1 :], R[i, i + 1 :])) / R[i, i]
+    return delta_step
+
+
+@compiled
+def _remove(R: np.ndarray, W: np.ndarray, free: np.ndarray, gone: int) -> None:
+    """Delete a column of the factor, and rotate what is left back into a triangle."""
+    f = len(free)
+    for a in range(gone, f - 1):
+        free[a] = free[a + 1]
+    carry = R[gone, gone + 1 : f].copy()
+    for i in range(gone):
+        row = R[i, gone:f]
+        for j in range(len(row) - 1):
+            row[j] = row[j + 1]
+    for i in range(gone, f - 1):
+        above, below, out = carry[i - gone :], R[i + 1, i + 1 :], R[i, i:]
+        length = math.sqrt(above[0] ** 2 + below[0] ** 2)
+        cos, sin = above[0] / length, below[0] / length
+        for j in range(len(above)):
+            out[j], above[j] = cos * above[j] + sin * below[j], cos * below[j] - sin * above[j]
+        for p in range(len(W)):
+            W[p, i], W[p, i + 1] = cos * W[p, i] + sin * W[p, i + 1], cos * W[p, i + 1] - sin * W[p, i]
+
+
+@compiled
+def _price(
+    x: np.ndarray, lower: np.ndarray, upper: np.ndarray, group: np.ndarray, score: np.ndarray, free: np.ndarray,
+    groups: int, urge: np.ndarray,
+) -> float:  # fmt: skip
+    """Centre each group's scores on its level and write how much each bound variable wants to leave its bound.
+
+    Returns how far the free variables are from their level.
+    """
+    for g in range(groups):
+        total, count = 0.0, 0
+        for v in free:
+            if group[v] == g:
+                total, count = total + score[v], count + 1
+        if count == 0:  # any level will do that lets a violating pair show
+            for v in range(len(x)):
+                if group[v] == g and x[v] > lower[v] and (count == 0 or score[v] < total):
+                    total, count = score[v], 1
+        for v in range(len(x) if count else 0):
+            score[v] -= total / count if group[v] == g else 0.0
+    for v in range(len(x)):
+        urge[v] = max(score[v] if x[v] < upper[v] else 0.0, -score[v] if x[v] > lower[v] else 0.0)
+    spread = 0.0
+    for v in free:
+        spread, urge[v] = max(spread, abs(score[v])), 0.0
+    return spread
+
+
+@compiled
+def _pivot(
+    K: np.ndarray, x: np.ndarray, lower: np.ndarray, upper: np.ndarray, group: np.ndarray, score: np.ndarray,
+    target: np.ndarray, groups: int, R: np.ndarray, free: np.ndarray, f: int, rho: float, ridge: float,
+    residual: float, tolerance: float, limit: int,
+) -> tuple[int, int, float, float, bool]:  # fmt: skip
+    """Take up to `limit` steps. Returns the free count, the steps, δ's change, its residual and whether to stop."""
+    n, capacity = len(K), len(R)
+    W, steps, urge = np.zeros((groups + 2, capacity)), np.empty(capacity), np.empty(len(x))
+    column, unsent, Kd = np.empty(capacity), np.zeros(n), np.empty(n)
+    row_of = np.empty(len(x), np.int64)
+    for v in range(len(x)):
+        row_of[v] = v % n
+    _price(x, lower, upper, group, score, free[:f], groups, urge)
+    for p in range(groups + 2):
+        for a in range(f):
+            v = free[a]
+            W[p, a] = score[v] if p > groups else target[v] if p == groups else 1.0 * (group[v] == p)
+        _forward(R, W[p, :f])
+    pull, moved, unsent_delta, refinements = W[groups + 1], 0.0, 0.0, 0
+
+    for taken in range(1, limit + 1):
+        step = steps[:f]
+        delta_step = _newton_step(R, W, residual, step)
+        for g in range(groups):  # rounding must not leak into the sums
+            total, count = 0.0, 0
+            for a in range(f):
+                if group[free[a]] == g:
+                    total, count = total + step[a], count + 1
+            for a in range(f):
+                if group[free[a]] == g:
+                    step[a] = step[a] - total / count if count > 1 else 0.0
+        length, blocker = 1.0, -1
+        for a in range(f):
+            room = (upper[free[a]] if step[a] > 0 else lower[free[a]]) - x[free[a]]
+            if abs(room) < length * abs(step[a]):
+                length, blocker = abs(room / step[a]), a
+        for a in range(f):
+            v = free[a]
+            new = (upper[v] if step[a] > 0 else lower[v]) if a == blocker else x[v] + length * step[a]
+            new = min(max(new, lower[v]), upper[v])
+            unsent[row_of[v]] += new - x[v]
+            x[v], pull[a] = new, pull[a] * (1 - length)
+        unsent_delta, residual = unsent_delta + length * delta_step, residual * (1 - length)
+        if blocker >= 0:
+            _remove(R, W, free[:f], blocker)
+            f -= 1
+            if taken < limit:
+                continue  # the free scores only shrank, and the others can wait
+
+        for t in range(n):
+            Kd[t] = 0.0
+        for row in range(n):
+            if unsent[row] != 0:
+                change, kernel_row, unsent[row] = unsent[row], K[row], 0.0
+                for t in range(n):
+                    Kd[t] += change * kernel_row[t]
+        for first in range(0, len(x), n):
+            scores, targets = score[first:], target[first:]
+            for t in range(n):
+                scores[t] += unsent_delta * targets[t] - Kd[t]
+        moved, unsent_delta = moved + unsent_delta, 0.0
+        if blocker >= 0:
+            break
+
+        spread, added = _price(x, lower, upper, group, score, free[:f], groups, urge), 0
+        if spread > tolerance / 4:  # refine: rounding and λ left the free scores uneven
+            for a in range(f):
+                pull[a] = score[free[a]]
+            _forward(R, pull[:f])
+        while added < ADDED_AT_ONCE and f < capacity:
+            v = np.argmax(urge)
+            if not urge[v] > max(tolerance / 2, 2 * spread):
+                break
+            free[f], urge[v] = v, 0.0
+            for a in range(f + 1):
+                column[a] = K[v % n, row_of[free[a]]] + (rho if group[free[a]] == group[v] else 0.0)
+            column[f] *= 1 + ridge
+            _forward(R, column[:f])
+            R[f, f] = math.sqrt(max(column[f] - _dot(column[:f], column), ridge * abs(column[f])))
+            for a in range(f):
+                R[a, f] = column[a]
+            for p in range(groups + 2):
+                entry = score[v] if p > groups else target[v] if p == groups else 1.0 * (group[v] == p)
+                W[p, f] = (entry - _dot(column[:f], W[p])) / R[f, f]
+            f, added = f + 1, added + 1
+        refinements = 0 if added else refinements + 1
+        if not added and (not spread > tolerance / 4 or refinements > 5):
+            return f, taken, moved, residual, True
+    return f, limit, moved, residual, False
+
+
+def _factor(K: np.ndarray, free: np.ndarray, group: np.ndarray, rho: float, capacity: int) -> tuple[np.ndarray, float] | None:
+    """R with R'R = H and room to grow, for the least λ that rounding allows; None if K is indefinite."""
+    for ridge in (2e-14, 1e-12, 1e-10, 1e-8, 1e-5):
+        H = _assemble(K, free % len(K), group[free], rho, ridge)
+        with cores.lent_to_blas(len(H) ** 3 / 100):
+            if len(H) and lapack.dpotrf(H.T, lower=True, overwrite_a=True, clean=False)[1]:
+                continue
+        R = np.empty((capacity, capacity))
+        R[: len(H), : len(H)] = H
+        return R, ridge
+    return None
+
+
+def optimise_exactly(point: Point, tol: float, limit: int) -> int:
+    """Optimise over the free rows and the worst violators. Returns the steps taken: 0 if the method cannot run."""
+    problem, free_rows = point.problem, int(np.count_nonzero(point.free))
+    if free_rows > MOST_FREE:
+        return 0
+    rows = point.working_set(point.free, max(400, min(free_rows // 2, 4 * point.violators(), 1000)))
+    x, lower, upper, group, score = (array.reshape(-1) for array in point.restricted(rows))
+    target = np.zeros(len(x)) if problem.shift is None else problem.target.take(rows, axis=1).reshape(-1)
+    inside = ((lower < x) & (x < upper)).nonzero()[0][:MOST_FREE]
+    K, f = problem.gram.block(rows), len(inside)
+    rho = float(np.abs(K.diagonal()).mean()) or 1.0
+    free = np.zeros(min(len(x), f + ROOM_TO_GROW), np.int64)
+    free[:f] = inside
+    if (factored := _factor(K, inside, group, rho, len(free))) is None:
+        return 0
+    R, ridge = factored
+    # Aim well below `tol`: the last digits cost a step or two, and make the answer independent of the start.
+    tolerance = max(min(tol / 2, 1e3 * tol**2) * abs(point.unit), 4 * point.rounding)
+    residual, taken, done, limit = point.residual, 0, False, min(limit, 50 + 10 * len(rows))
+    while taken < limit and not done:
+        batch = min(limit - taken, 20 + int(10 * LONGEST_CHUNK / (len(rows) * len(R))))
+        f, steps, moved, residual, done = _pivot(
+            K, x, lower, upper, group, score, target, len(problem.totals), R, free, f, rho, ridge,
+            residual, tolerance, batch,
+        )  # fmt: skip
+        point.delta, taken = point.delta + moved, taken + steps
+    point.move(rows, x.reshape(len(point.x), -1))
+    return taken

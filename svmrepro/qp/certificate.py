@@ -1,0 +1,68 @@
+"""The step after every backend: finish its point on the active set, then judge it by the optimality conditions."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from svmrepro.qp.active_set import optimise_exactly
+from svmrepro.qp.point import NO_DISTANCE, Point
+from svmrepro.qp.problem import Problem, Solution
+
+Verdict = Literal["optimal", "stationary", "failed"]
+
+TOO_CLOSE_TO_CERTIFY = 1e-9  # hulls nearer than this, in Point.distance, meet unless the fit is certified anyway
+FINISHING_ROUNDS = 12
+
+
+@dataclass(frozen=True)
+class Certificate:
+    point: Point
+    verdict: Verdict
+    violation: float
+    iterations: int
+    hulls_meet: bool
+
+
+def certify(problem: Problem, solution: Solution, tol: float, finish: bool = True) -> Certificate:
+    """Judge a backend's solution, trusting nothing in it. `finish` allows an attempt to make it exact first."""
+    x = np.asarray(solution.x, dtype=float).reshape(problem.target.shape)
+    usable = bool(np.isfinite(x).all() and np.isfinite(solution.delta or 0.0))
+    point = Point(problem, x, solution.delta) if usable else Point.near(problem, None)
+    if finish and usable and not point.is_settled(tol) and problem.gram.definiteness != "indefinite":
+        point = _finished(_snapped(point), tol)
+
+    violation = point.violation if _sums_hold(point) else np.inf
+    certified = violation <= tol and point.distance >= NO_DISTANCE
+    meet = point.distance < (NO_DISTANCE if certified or not finish else TOO_CLOSE_TO_CERTIFY)
+    proven: Verdict = "stationary" if problem.gram.definiteness == "indefinite" else "optimal"
+    return Certificate(point, proven if certified else "failed", violation, solution.iterations, meet)
+
+
+def _sums_hold(point: Point) -> bool:
+    """A Point is within its bounds by construction, but they may leave the sums out of reach."""
+    sums = np.bincount(point.problem.group.ravel(), point.x.ravel(), len(point.problem.totals))
+    return bool(np.abs(sums - point.problem.totals).max() <= 1e-10 * np.abs(point.x).sum())
+
+
+def _snapped(point: Point) -> Point:
+    """Put a variable on its bound if it is nearer to it than its score is to the level, each in its own unit."""
+    problem, x = point.problem, point.x
+    room = np.minimum(x - problem.lower, problem.upper - x)
+    groups, count = problem.group.ravel(), len(problem.totals)
+    weight = np.bincount(groups, room.ravel(), count)
+    levels = np.bincount(groups, (room * point.score).ravel(), count) / np.maximum(weight, 1e-300)
+    levels = np.where(weight > 0, levels, point.levels)
+    unit = abs((levels[1] - levels[0]) / 2 if problem.unit is None else point.unit) or 1.0
+    size = np.minimum(problem.upper - problem.lower, max(np.abs(x).max(), unit / problem.gram.scale))
+    pushed = x + size * (point.score - levels[problem.group]) / unit
+    snapped = np.where(pushed <= problem.lower, problem.lower, np.where(pushed >= problem.upper, problem.upper, x))
+    return Point(problem, snapped, point.delta)
+
+
+def _finished(point: Point, tol: float) -> Point:
+    for _ in range(FINISHING_ROUNDS):
+        if not optimise_exactly(point, tol, limit=2000) or point.is_settled(tol) or point.gap < 8 * point.rounding:
+            break
+    point.refresh()
+    return point

@@ -1,0 +1,125 @@
+"""Kernel values between a fixed set of rows and any others, in tiles and on all cores."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from svmrepro.compute import tiles
+from svmrepro.compute.threads import spread
+from svmrepro.errors import InputError
+from svmrepro.kernels import Kernel, Rows
+
+KernelFunction = Callable[[Rows, Rows], Any]
+LARGEST_CALL = 2**18  # kernel values asked of a callable at once
+
+
+class Tiler:
+    """Evaluates any kernel by calling it. `left` and `right` prepare rows for the other two methods."""
+
+    work = 4.0  # nanoseconds a value, roughly
+
+    def __init__(self, kernel: KernelFunction) -> None:
+        self.kernel = kernel
+
+    def left(self, X: Rows) -> Rows:
+        return X
+
+    def right(self, X: Rows) -> Rows:
+        return X
+
+    def fill(self, left: Rows, right: Rows, out: np.ndarray, scale: float = 1.0) -> None:
+        """out[i, j] = scale · k(leftᵢ, rightⱼ)"""
+
+        def job(rows: slice) -> None:
+            out[rows, : right.shape[0]] = scale * self._call(left[rows], right)
+
+        self._spread(job, left, right)
+
+    def products(self, left: Rows, right: Rows, coef: np.ndarray) -> np.ndarray:
+        """k(left, right) @ coef.T"""
+        out = np.zeros((left.shape[0], len(coef)))
+        if right.shape[0]:
+            self._spread(lambda rows: np.copyto(out[rows], self._call(left[rows], right) @ coef.T), left, right)
+        return out
+
+    def _spread(self, job: Callable[[slice], None], left: Rows, right: Rows) -> None:
+        spread(job, left.shape[0], self.work * right.shape[0], most=max(32, LARGEST_CALL // right.shape[0]))
+
+    def _call(self, A: Rows, B: Rows) -> np.ndarray:
+        block = self.kernel(A, B)
+        block = np.asarray(block.toarray() if sparse.issparse(block) else block, dtype=float)
+        if block.shape != (A.shape[0], B.shape[0]):
+            raise InputError(
+                f"The kernel returned shape {block.shape} for {A.shape[0]} and {B.shape[0]} rows. "
+                "It must take two blocks of rows and return the matrix of all their pairs."
+            )
+        if not np.isfinite(block).all():
+            raise InputError("The kernel returned NaN or infinity. Check its parameters, and scale the features.")
+        return block
+
+
+class CompiledTiler(Tiler):
+    """Evaluates a built-in kernel on dense rows, in the precision of the rows that it is given."""
+
+    kernel: Kernel
+
+    def __init__(self, kernel: Kernel, X: np.ndarray) -> None:
+        self.kernel = kernel
+        self.work = 0.4 + X.shape[1] / 25
+        # Distances come from inner products, which lose their digits far from the origin.
+        self.centre = np.full(len(X), 1 / len(X)) @ X if kernel.shift_invariant else np.zeros(X.shape[1])
+
+    def left(self, X: Rows) -> np.ndarray:
+        return np.ascontiguousarray(self.kernel.left((X.toarray() if sparse.issparse(X) else X) - self.centre))
+
+    def right(self, X: Rows) -> np.ndarray:
+        return np.ascontiguousarray(self.kernel.right(X - self.centre))
+
+    def fill(self, left: np.ndarray, right: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
+        shape = self.kernel.activation, self.kernel.exponent
+        spread(lambda rows: tiles.fill(left[rows], right, *shape, scale, out[rows]), len(left), self.work * len(right))
+
+    def products(self, left: np.ndarray, right: np.ndarray, coef: np.ndarray) -> np.ndarray:
+        shape, coef = (self.kernel.activation, self.kernel.exponent), np.ascontiguousarray(coef, left.dtype)
+        out = np.zeros((len(left), len(coef)))
+        spread(
+            lambda rows: tiles.add_products(left[rows], right, *shape, coef, out[rows]),
+            len(left),
+            self.work * len(right),
+        )
+        return out
+
+
+def tiler_for(kernel: KernelFunction, X: Rows) -> Tiler:
+    return CompiledTiler(kernel, X) if isinstance(kernel, Kernel) and not sparse.issparse(X) else Tiler(kernel)
+
+
+class Expansion:
+    """The functions Σⱼ coef[p, j] · k(x, rowsⱼ), one column for each p."""
+
+    def __init__(self, tiler: Tiler, rows: Rows, coef: np.ndarray) -> None:
+        self.tiler, self.right, self.coef = tiler, tiler.right(rows), coef
+
+    def __call__(self, X: Rows) -> np.ndarray:
+        return self.tiler.products(self.tiler.left(X), self.right, self.coef)
+
+
+class FeatureExpansion:
+    """The same functions as Φ(x) · w, which costs nothing for each support vector."""
+
+    def __init__(self, kernel: Kernel, rows: Rows, coef: np.ndarray) -> None:
+        self.kernel, self.w = kernel, np.asarray(kernel.features(rows).T @ coef.T)
+
+    def __call__(self, X: Rows) -> np.ndarray:
+        if len(self.w) == X.shape[1]:
+            return np.asarray(self.kernel.features(X) @ self.w)
+        out = np.empty((X.shape[0], self.w.shape[1]))
+        spread(
+            lambda rows: np.copyto(out[rows], self.kernel.features(X[rows]) @ self.w),
+            X.shape[0],
+            3.0 * len(self.w),
+            most=max(32, 2**15 // len(self.w)),
+        )
+        return out

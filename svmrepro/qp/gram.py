@@ -1,0 +1,202 @@
+"""The Gram matrix K, as the three things that solvers ask of it: blocks, products and the diagonal."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from svmrepro.compute import tiles
+from svmrepro.compute.threads import spread
+from svmrepro.errors import InputError
+from svmrepro.kernels import Kernel, Linear, Rows, squared_norms
+from svmrepro.qp.expansion import CompiledTiler, KernelFunction, Tiler, tiler_for
+
+ALWAYS_STORED = 1200  # rows up to which K is formed whole
+MOST_TESTED = 2000  # rows up to which definiteness is tested; above, only a sample is
+MOST_FEATURES = 1500  # the widest Φ for which Woodbury's identity is used
+COSTLY = 1.5  # nanoseconds a kernel value, above which it is cheaper kept than computed again
+
+Definiteness = Literal["definite", "assumed", "indefinite"]
+
+
+class Gram(ABC):
+    features: np.ndarray | None = None  # Φ with K = ΦΦ', where that is much narrower than K
+    roughness = 0.0  # the error of a rough product, for a change of unit length
+
+    def __init__(self, diagonal: np.ndarray, always_definite: bool) -> None:
+        self.diagonal, self.always_definite = diagonal, always_definite
+        self.scale = float(np.abs(diagonal).sum() / len(diagonal)) or 1.0
+        if not self.scale < 1e150:
+            raise InputError("The kernel's values overflow. Scale the features, or lower gamma or the degree.")
+
+    def __len__(self) -> int:
+        return len(self.diagonal)
+
+    @abstractmethod
+    def fill(self, rows: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
+        """Write scale · K[rows][:, rows] into the corner of `out`. The rows ascend."""
+
+    @abstractmethod
+    def push(self, rows: np.ndarray, change: np.ndarray, rough: bool = False) -> np.ndarray:
+        """K[:, rows] @ change; if `rough`, perhaps only to single precision."""
+
+    def times(self, c: np.ndarray) -> np.ndarray:
+        """K @ c in double precision."""
+        rows = c.nonzero()[0]
+        return self.push(rows, c[rows])
+
+    def block(self, rows: np.ndarray) -> np.ndarray:
+        """K[rows][:, rows], not to be written to."""
+        out = np.empty((len(rows), len(rows)))
+        self.fill(rows, out)
+        return out
+
+    def matrix(self) -> np.ndarray:
+        """All of K, not to be written to."""
+        return self.block(np.arange(len(self)))
+
+    @cached_property
+    def definiteness(self) -> Definiteness:
+        """Whether K is positive semidefinite, up to the rounding of a kernel computed in single precision."""
+        if self.always_definite:
+            return "definite"
+        sample = self.block(np.linspace(0, len(self) - 1, min(len(self), MOST_TESTED)).astype(np.int64))
+        size = np.abs(sample).max() or 1.0
+        if np.abs(sample - sample.T).max() > 1e-5 * size:
+            raise InputError("The kernel is not symmetric. k(x, z) must equal k(z, x).")
+        rounding = 2e-7 * np.sqrt(len(sample)) * size
+        if lapack.dpotrf(sample + rounding * np.eye(len(sample)), overwrite_a=True)[1]:
+            return "indefinite"
+        return "definite" if len(self) <= MOST_TESTED else "assumed"
+
+
+class StoredGram(Gram):
+    """K, held whole."""
+
+    def __init__(self, K: np.ndarray, always_definite: bool = False) -> None:
+        self._K = np.require(K, float, ["C", "W"])
+        super().__init__(self._K.diagonal().copy(), always_definite)
+
+    def fill(self, rows: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
+        spread(lambda part: tiles.gather(self._K, rows[part], rows, scale, out[part]), len(rows), 0.3 * len(rows))
+
+    def push(self, rows: np.ndarray, change: np.ndarray, rough: bool = False) -> np.ndarray:
+        return _sum_of_rows(self._K, rows, change)
+
+    def block(self, rows: np.ndarray) -> np.ndarray:
+        return self._K if len(rows) == len(self) else super().block(rows)
+
+
+class FeatureGram(Gram):
+    """K = ΦΦ'. A product takes time linear in the rows."""
+
+    def __init__(self, Phi: Rows) -> None:
+        super().__init__(squared_norms(Phi), always_definite=True)
+        self._Phi, self._tiler = Phi, tiler_for(Linear(), Phi)
+        if not sparse.issparse(Phi) and Phi.shape[1] <= min(MOST_FEATURES, Phi.shape[0]):
+            self._Phi = self.features = np.require(Phi, float, ["C", "W"])
+
+    def fill(self, rows: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
+        chosen = self._Phi[rows]
+        self._tiler.fill(chosen, chosen, out, scale)
+
+    def push(self, rows: np.ndarray, change: np.ndarray, rough: bool = False) -> np.ndarray:
+        return self._Phi @ (self._Phi[rows].T @ change)
+
+    def times(self, c: np.ndarray) -> np.ndarray:
+        return self._Phi @ (self._Phi.T @ c)
+
+
+class TiledGram(Gram):
+    """K, computed as it is needed. Rows of a costly kernel are kept, in single precision, within `cache_bytes`."""
+
+    def __init__(self, tiler: Tiler, X: Rows, always_definite: bool, cache_bytes: float) -> None:
+        m = X.shape[0]
+        self._tiler, self._left, self._right = tiler, tiler.left(X), tiler.right(X)
+        super().__init__(self._compute_diagonal(), always_definite)
+        self._rough_left, self._rough_right = self._left, self._right
+        self._known_c, self._known_product, self._travelled = np.zeros(m), np.zeros(m), 0.0
+        self._slots = min(m, int(cache_bytes / (4 * m))) if tiler.work > COSTLY else 0
+        if 1e-15 < self.scale < 1e15:  # well within the range of float32
+            self.roughness = 1e-7 * self.scale
+            if isinstance(tiler, CompiledTiler):
+                self._rough_left, self._rough_right = self._left.astype(np.float32), self._right.astype(np.float32)
+                if tiler.kernel.shift_invariant:  # the exponent is a difference of terms of this size
+                    self.roughness *= 1 - self._left[:, -2].mean()
+        self._cache = np.empty((self._slots, m), np.float32)
+        self._slot_of, self._row_in = np.full(m + 1, -1), np.full(self._slots, m)
+        self._last_use, self._clock = np.zeros(self._slots, np.int64), 0
+
+    def _compute_diagonal(self) -> np.ndarray:
+        if isinstance(self._tiler, CompiledTiler):
+            diagonal = np.einsum("ij,ij->i", self._left, self._right)
+            tiles.activate(diagonal, self._tiler.kernel.activation, self._tiler.kernel.exponent)
+            return diagonal
+        parts = np.array_split(np.arange(self._left.shape[0]), 1 + self._left.shape[0] // 128)
+        return np.concatenate([self.block(rows).diagonal().copy() for rows in parts])
+
+    def fill(self, rows: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
+        self._tiler.fill(self._left[rows], self._right[rows], out, scale)
+
+    def push(self, rows: np.ndarray, change: np.ndarray, rough: bool = False) -> np.ndarray:
+        if not (rough and self.roughness):
+            return self._tiler.products(self._left, self._right[rows], change[None])[:, 0]
+        if self._slots < 64:
+            return self._tiler.products(self._rough_left, self._rough_right[rows], change[None])[:, 0]
+        parts = [slice(start, start + self._slots) for start in range(0, len(rows), self._slots)]
+        return sum((_sum_of_rows(self._cache, self._fetch(rows[p]), change[p]) for p in parts), np.zeros(len(self)))
+
+    def _fetch(self, rows: np.ndarray) -> np.ndarray:
+        """The cache's slots for these rows, evicting those that have gone unused longest."""
+        self._clock += 1
+        slots = self._slot_of[rows]
+        self._last_use[slots[slots >= 0]] = self._clock
+        missing = rows[slots < 0]
+        for start in range(0, len(missing), 256):
+            new = missing[start : start + 256]
+            free = np.argsort(self._last_use, kind="stable")[: len(new)]
+            self._slot_of[self._row_in[free]] = -1
+            computed = np.empty((len(new), len(self)), np.float32)
+            self._tiler.fill(self._rough_left[new], self._rough_right, computed)
+            self._cache[free] = computed
+            self._slot_of[new], self._row_in[free], self._last_use[free] = free, new, self._clock
+        return self._slot_of[rows]
+
+    def times(self, c: np.ndarray) -> np.ndarray:
+        """Pays only for the coefficients that differ from the last call's, while rounding cannot build up."""
+        change = c - self._known_c
+        self._travelled += float(np.linalg.norm(change))
+        if np.count_nonzero(change) < np.count_nonzero(c) and self._travelled < 4 * np.linalg.norm(c):
+            product = self._known_product + super().times(change)
+        else:
+            product, self._travelled = super().times(c), float(np.linalg.norm(c))
+        self._known_c, self._known_product = c.copy(), product
+        return product.copy()
+
+
+def _sum_of_rows(matrix: np.ndarray, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
+    out = np.zeros(matrix.shape[1])
+    spread(lambda part: tiles.add_rows(matrix, rows, coef, part.start, out[part]), len(out), 0.15 * len(rows))
+    return out
+
+
+def has_narrow_features(kernel: KernelFunction, rows: int, columns: int) -> bool:
+    """Whether Φ(X) is cheaper to hold and to use than K."""
+    width = kernel.feature_count(columns) if isinstance(kernel, Kernel) else np.inf
+    return isinstance(kernel, Linear) or (width <= min(MOST_FEATURES, rows / 2) and width * rows <= 4e7)
+
+
+def gram_of(kernel: KernelFunction, X: Rows, cache_bytes: float = 4e8) -> Gram:
+    """The form of K that suits this kernel and these rows."""
+    m, d = X.shape
+    if isinstance(kernel, Kernel) and has_narrow_features(kernel, m, d) and (d < m or sparse.issparse(X)):
+        return FeatureGram(kernel.features(X))
+    tiler, definite = tiler_for(kernel, X), isinstance(kernel, Kernel) and kernel.always_definite
+    if 8 * m * m > cache_bytes or (m > ALWAYS_STORED and tiler.work <= COSTLY):
+        return TiledGram(tiler, X, definite, cache_bytes)
+    K = np.empty((m, m))
+    tiler.fill(tiler.left(X), tiler.right(X), K)
+    return StoredGram(K, definite)

@@ -1,0 +1,190 @@
+"""A point of the problem, and how far it is from the optimality conditions."""
+
+import math
+from typing import Self
+
+import numpy as np
+
+from svmrepro.compute.jit import compiled
+from svmrepro.qp.problem import Problem
+
+NO_DISTANCE = 1e-13  # a squared distance between hulls below this share of K's size is rounding
+NEAR_BOUND = 1e-12  # so is a distance from a bound below this share of the variable's size
+
+
+@compiled
+def _survey(
+    x: np.ndarray, lower: np.ndarray, upper: np.ndarray, group: np.ndarray, score: np.ndarray, groups: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By group and row: the best score that can rise, and minus the best that can fall. Also the free rows."""
+    urges, highest = np.full((2 * groups, x.shape[1]), -np.inf), np.full(2 * groups, -np.inf)
+    free = np.zeros(x.shape[1], np.bool_)
+    for layer in range(len(x)):
+        values, low, high, member, scores = x[layer], lower[layer], upper[layer], group[layer], score[layer]
+        for g in range(groups):
+            up, down = urges[2 * g], urges[2 * g + 1]
+            for t in range(len(values)):
+                up[t] = max(up[t], scores[t] if (member[t] == g) & (values[t] < high[t]) else -np.inf)
+                down[t] = max(down[t], -scores[t] if (member[t] == g) & (values[t] > low[t]) else -np.inf)
+        for t in range(len(values)):
+            free[t] |= (values[t] > low[t]) & (values[t] < high[t])
+    for side in range(2 * groups):
+        best = -np.inf
+        for t in range(x.shape[1]):
+            if urges[side, t] > best:
+                best = urges[side, t]
+        highest[side] = best
+    return urges, highest, free
+
+
+@compiled
+def _restore_sums(x: np.ndarray, lower: np.ndarray, upper: np.ndarray, group: np.ndarray, totals: np.ndarray) -> None:
+    """Make each group's sum right, on flat arrays. Free variables give way first, and zeros last."""
+    for g in range(len(totals)):
+        need, size = totals[g], 0.0
+        for v in range(len(x)):
+            if group[v] == g:
+                need, size = need - x[v], size + abs(x[v])
+        for stage in range(3):
+            for v in range(len(x)):
+                if abs(need) <= 1e-14 * size:
+                    break
+                if group[v] == g and (lower[v] < x[v] < upper[v], x[v] != 0, True)[stage]:
+                    moved = min(max(x[v] + need, lower[v]), upper[v])
+                    need, x[v] = (0.0 if lower[v] < moved < upper[v] else need - (moved - x[v])), moved
+
+
+@compiled
+def _store(new: np.ndarray, rows: np.ndarray, x: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """x[:, rows] = new, with whatever is within rounding of a bound set on it. Returns the change in c[rows]."""
+    largest, change = 0.0, np.zeros(len(rows))
+    for value in new.ravel():
+        largest = max(largest, abs(value))
+    for layer in range(len(x)):
+        for i, row in enumerate(rows):
+            value, low, high = new[layer, i], lower[layer, row], upper[layer, row]
+            near = NEAR_BOUND * min(largest, high - low)
+            value = low if value - low <= near else high if high - value <= near else value
+            change[i] += value - x[layer, row]
+            x[layer, row] = value
+    return change
+
+
+class Point:
+    """Feasible x and δ, with Kc and the figures that follow from them kept up to date."""
+
+    def __init__(self, problem: Problem, x: np.ndarray, delta: float | None = None) -> None:
+        self.problem, self.x = problem, np.minimum(np.maximum(x, problem.lower), problem.upper, order="C")
+        flat = (array.reshape(-1) for array in (self.x, problem.lower, problem.upper, problem.group))
+        _restore_sums(*flat, problem.totals)
+        _store(self.x, np.arange(len(problem.gram)), self.x, problem.lower, problem.upper)
+        if problem.shift is None:
+            self.delta = 1.0
+        else:
+            self.delta = float(problem.shift - np.vdot(problem.target, self.x) if delta is None else delta)
+        self.refresh()
+
+    @classmethod
+    def near(cls, problem: Problem, c: np.ndarray | None, delta: float | None = None) -> Self:
+        """A feasible point whose c is as given, as far as the constraints allow."""
+        x = np.zeros(problem.target.shape)
+        if c is not None:
+            rest = c * _stretch(problem, c)
+            for layer, (lower, upper) in enumerate(zip(problem.lower, problem.upper, strict=True)):
+                x[layer] = np.clip(rest, lower, upper)
+                rest = rest - x[layer]
+        if x.shape[0] == len(problem.totals) == 2:
+            # What both sums lack goes on the same rows in both layers, where it leaves c alone.
+            lacking = min(problem.totals[0] - x[0].sum(), x[1].sum() - problem.totals[1])
+            room = np.minimum(problem.upper[0] - x[0], x[1] - problem.lower[1])
+            overlap = np.minimum(np.maximum(lacking - (room.cumsum() - room), 0), room)
+            x[0] += overlap
+            x[1] -= overlap
+        return cls(problem, x, delta)
+
+    def refresh(self) -> None:
+        """Compute Kc anew in double precision."""
+        self.Kc, self.drift = self.problem.gram.times(self.x.sum(axis=0)), 0.0
+        self.survey()
+
+    def move(self, rows: np.ndarray, new: np.ndarray, allowed_error: float = 0.0) -> None:
+        """Set x[:, rows]. Kc follows in single precision if that adds less than `allowed_error`."""
+        change, gram = _store(new, rows, self.x, self.problem.lower, self.problem.upper), self.problem.gram
+        error, moved = gram.roughness * math.sqrt(change @ change), change.nonzero()[0]
+        self.Kc += gram.push(rows[moved], change[moved], rough=error < allowed_error)
+        self.drift = math.hypot(self.drift, error if error < allowed_error else 0.0)
+        self.survey()
+
+    def survey(self) -> None:
+        problem, self.c = self.problem, self.x.sum(axis=0)
+        self.score = self.delta * problem.target - self.Kc
+        self.urges, highest, self.free = _survey(
+            self.x, problem.lower, problem.upper, problem.group, self.score, len(problem.totals)
+        )
+        ends = list(zip(highest[::2].tolist(), (-highest[1::2]).tolist(), strict=True))
+        self.gap = max(0.0, *(rise - fall for rise, fall in ends))
+        # With no free variable a level is an interval: take its middle, or the end that it has.
+        self.levels = [fall if rise == -math.inf else rise if fall == math.inf else (rise + fall) / 2 for rise, fall in ends]
+        self.unit = (self.levels[1] - self.levels[0]) / 2 if problem.unit is None else self.delta * problem.unit
+        linear, quadratic = float(np.vdot(problem.target, self.x)), float(self.c @ self.Kc)
+        if problem.shift is None:
+            self.objective, self.residual = quadratic / 2 - linear, 0.0
+        else:
+            self.objective, self.residual = (quadratic + self.delta**2) / 2, problem.shift - linear - self.delta
+
+    @property
+    def violation(self) -> float:
+        """The worst breach of the optimality conditions, in the problem's unit."""
+        if not (self.unit > 0 and math.isfinite(self.objective)):
+            return math.inf
+        return max(self.gap / self.unit, abs(self.residual) / 2 / (self.problem.unit or 1.0))
+
+    @property
+    def distance(self) -> float:
+        """The squared distance of the two hull points that x describes, as a share of K's size."""
+        if not self.problem.between_hulls:
+            return math.inf
+        squared = 2 * self.objective + self.residual**2 * (abs(self.residual) > 1e-9 * (self.problem.unit or 1.0))
+        return squared / (self.problem.gram.scale * self.problem.totals[0] ** 2)
+
+    @property
+    def rounding(self) -> float:
+        """How far double precision leaves a score uncertain."""
+        weighted = self.problem.gram.diagonal * np.abs(self.x).max(axis=0)
+        return 2e-16 * math.sqrt(weighted @ weighted)
+
+    def is_settled(self, tol: float) -> bool:
+        """Whether there is nothing left to do: the point is optimal, or shows that the hulls meet."""
+        return self.violation <= tol or self.distance < NO_DISTANCE
+
+    def violators(self) -> int:
+        """How many variables sit at a bound that they want to leave."""
+        thresholds = np.array([[sign * level] for level in self.levels for sign in (1, -1)])
+        return int(np.count_nonzero((self.urges > thresholds) & ~self.free))
+
+    def working_set(self, keep: np.ndarray, more: int) -> np.ndarray:
+        """The rows marked in `keep`, and about `more` that most want to rise or fall in each group."""
+        if np.count_nonzero(keep) + more >= 0.8 * len(keep):
+            return np.arange(len(keep))
+        chosen, each = keep.copy(), max(1, more // len(self.urges))
+        for urge in self.urges:
+            candidates = ((urge > -np.inf) & ~keep).nonzero()[0]  # partitioning is slow on a mass of ties
+            best = candidates if len(candidates) <= each else candidates[urge[candidates].argpartition(-each)[-each:]]
+            chosen[best] = True
+        return chosen.nonzero()[0]
+
+    def restricted(self, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Copies of x, lower, upper, group and score on these rows."""
+        arrays = self.x, self.problem.lower, self.problem.upper, self.problem.group, self.score
+        return tuple(array.take(rows, axis=1) for array in arrays)
+
+
+def _stretch(problem: Problem, c: np.ndarray) -> float:
+    """The factor that carries a neighbour's coefficients over: those that sat on its bound land on ours."""
+    bound = np.where(c > 0, problem.upper.sum(axis=0), problem.lower.sum(axis=0))
+    fill = np.divide(c, bound, out=np.zeros(len(c)), where=bound != 0)
+    if not fill.any():
+        return 1.0
+    was_bounded = np.count_nonzero(fill > fill.max() * (1 - 1e-9)) > 1
+    factor = 1 / fill.max() if was_bounded or problem.between_hulls else 1.0
+    return min(factor, 2 * problem.totals[0] / np.abs(c).sum()) if problem.between_hulls else factor
