@@ -93,7 +93,7 @@ class Converter:
         decimal = self.options.decimal or self.table.likely_decimal
         if decimal != "," or not present.str.contains(".", regex=False).any():
             with suppress(pa.ArrowInvalid):
-                return _cast(present)
+                return _cast(present.str.replace(",", ".") if decimal == "," else present)
         positions, distinct = pd.factorize(present)
         values = _plain(pd.Series(distinct))
         fits = {mark: values.str.fullmatch(pattern).to_numpy() for mark, pattern in NUMBER.items()}

@@ -69,11 +69,13 @@ def _find_separator(text: str) -> str:
     *marked, spaced = (_try(lines, separator) for separator in SEPARATORS.values())
     best = max(marked, key=lambda split: split.evenness)
     if not best.evenness:
-        return " " if spaced.evenness else ";"  # in a single column, a comma is part of the value
+        is_aligned = spaced.evenness == 1 or (spaced.evenness and any(map(is_number, spaced.cells)))
+        return " " if is_aligned else ";"  # in a single column, commas and spaces are part of the value
     # Aligned columns may hold a tab or decimal commas, which then seem to separate runs of numbers.
     has_runs = any(len(words := cell.split()) > 1 and all(map(is_number, words)) for cell in best.cells)
-    frees_numbers = has_runs and sum(map(is_number, spaced.cells)) >= 0.75 * len(spaced.cells)
-    return " " if frees_numbers and spaced.evenness >= best.evenness else best.separator
+    explains_marks = all(is_number(cell) and cell[-1] != "," for cell in spaced.cells if best.separator in cell)
+    is_likelier = has_runs if spaced.evenness == best.evenness else spaced.evenness > best.evenness
+    return " " if explains_marks and is_likelier else best.separator
 
 
 def _try(lines: list[str], separator: str) -> Split:

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +10,8 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 
-from svmrepro.data.files.grid import table_from_rows
+from svmrepro.data.files.cells import likely_decimal
+from svmrepro.data.files.grid import SAMPLE_ROWS, table_from_rows
 from svmrepro.data.files.messages import listing, one_line, override
 from svmrepro.data.files.table import Options, Table, check_bytes, check_shape, tidy
 from svmrepro.errors import InputError
@@ -28,23 +30,29 @@ def _reading(form: str) -> Iterator[None]:
 def read_excel(content: bytes, options: Options) -> Table:
     from python_calamine import CalamineWorkbook
 
-    with _reading("Excel"):
+    # Calamine announces a new default for merged cells, which are not used here.
+    with _reading("Excel"), warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         if content.startswith(b"PK"):
             check_bytes(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist()))
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = workbook.sheet_names
         if options.sheet is None:
-            filled = [name for name in names if workbook.get_sheet_by_name(name).height] or names[:1]
+            shapes = {name: ((sheet := workbook.get_sheet_by_name(name)).height, sheet.width) for name in names}
+            filled = [name for name in names if min(shapes[name])] or names[:1]
+            # A cover sheet comes first but is no table: it has one column, or very few rows beside another sheet.
+            most_rows = max(height for height, _ in shapes.values())
+            filled.sort(key=lambda name: shapes[name][1] < 2 or shapes[name][0] < min(20, most_rows / 2))
         else:
             filled = [_find_sheet(names, options.sheet)]
         sheet = workbook.get_sheet_by_name(filled[0])
         check_shape(sheet.height, sheet.width)
         first_row = 1 + (sheet.start or (0, 0))[0]
         values = sheet.to_python()
-    rows = ((number, [_spell(cell, options.decimal) for cell in row]) for number, row in enumerate(values, first_row))
+    # Real numbers are spelled with the mark that numbers typed as text use, so that one rule reads both.
+    typed = (cell for row in values[:SAMPLE_ROWS] for cell in row if isinstance(cell, str))
+    decimal = options.decimal or likely_decimal(typed)
+    rows = ((number, [_spell(cell, decimal) for cell in row]) for number, row in enumerate(values, first_row))
     table = table_from_rows(rows, options, f"Excel, sheet {filled[0]!r}", "row")
-    if table.likely_decimal == ",":
-        table.likely_decimal = None  # commas in text cells say nothing about the cells that hold real numbers
     if filled[1:]:
         table.notes.append(f"Other sheets: {listing(filled[1:])}. To read one: {override('sheet', filled[1])}")
     return table

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from svmrepro.data.files.cells import likely_decimal
 from svmrepro.data.files.header import Row, find_layout
-from svmrepro.data.files.messages import listing
+from svmrepro.data.files.messages import counted, listing
 from svmrepro.data.files.table import Options, Table, check_shape
 from svmrepro.errors import InputError
 
@@ -26,7 +26,7 @@ def table_from_rows(rows: Iterable[Row], options: Options, form: str, unit: str)
     if not sample:
         raise InputError("it is empty. Check that the export finished.")
     check_shape(1, max(len(cells) for _, cells in sample))
-    if any("\0" in "".join(cells).strip("\0") for _, cells in sample[:1]):
+    if "\0" in "".join(sample[0][1]):
         raise InputError("it is not a table in a known format. If it is UTF-16 text, add dataset.encoding=utf-16")
     layout = find_layout(sample, options, unit)
     skipped = [line for line, _ in sample[: layout.start] if line != layout.header_line]
@@ -45,12 +45,16 @@ def table_from_rows(rows: Iterable[Row], options: Options, form: str, unit: str)
         has_header=bool(layout.header_line),
         likely_decimal=likely_decimal(cell for _, row in sample[layout.start :] for cell in row[:200]),
     )
+    if (options.decimal or table.likely_decimal) == ",":
+        table.form += ", decimal commas"
     if skipped:
-        table.notes.append(f"Skipped as a title, units, a comment or totals: {unit} {listing(skipped)}.")
+        names_from = f" The names are from {unit} {layout.header_line} (dataset.header)." if layout.names else ""
+        table.notes.append(f"Skipped as a title, units, a comment or totals: {unit} {listing(skipped)}.{names_from}")
     return table
 
 
 def _even_rows(rows: Iterable[Row], width: int, least_width: int, unit: str, skipped: list[int]) -> Iterator[Row]:
+    rows = iter(rows)
     for line, cells in rows:
         if len(cells) == width:
             yield line, cells
@@ -58,9 +62,11 @@ def _even_rows(rows: Iterable[Row], width: int, least_width: int, unit: str, ski
             skipped.append(line)
         elif len(cells) >= least_width and not "".join(cells[width:]).strip():
             yield line, (cells + [""] * width)[:width]
+        elif len(cells) == 1 and " " in cells[0] and all(len(below) == 1 for _, below in rows):
+            skipped.append(line)  # a footnote, with nothing but footnotes below it
         else:
             raise InputError(
-                f"{unit} {line} has {len(cells)} cells where {width} are expected: {listing(cells, 4)[:80]!r}. "
+                f"{unit} {line} has {counted(len(cells), 'cell')} where {width} are expected. "
                 "Complete or delete it, quote values that hold the separator, or set dataset.separator."
             )
 

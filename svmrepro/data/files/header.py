@@ -57,19 +57,28 @@ class Body:
         numbers, words = self.numbers_and_words(row)
         if is_number(filled[0]) and not words:
             return False
-        if len(row) != self.width and (len(filled) == 1 or row[0].startswith("#")):
+        if len(row) != self.width and (len(filled) == 1 or row[0].startswith("#") or row[0].endswith(":")):
             return True
         is_remark = not numbers or len(row) != self.width or filled[0].endswith(":")
         return is_remark and 2 * len(filled) <= self.filled and not (self.width == 2 and not row[0])
 
     def is_wordy(self, row: list[str]) -> bool:
         numbers, words = self.numbers_and_words(row)
-        return bool(words) and not numbers
+        return bool(words) and not numbers and not self.shares_text(row)
+
+    def shares_text(self, row: list[str]) -> bool:
+        """Names do not come back as values of their own column."""
+        text = [(j, cell) for j, cell in enumerate(row) if cell.lower() not in self.blanks and not is_number(cell)]
+        return any(other is not row and other[j : j + 1] == [cell] for other in self.rows for j, cell in text)
+
+    def starts_with_row_names(self) -> bool:
+        firsts = {row[0] for row in self.rows if not ("." in row[0] and is_number(row[0]))}
+        return len(firsts) == len(self.rows)
 
     def is_units(self, row: list[str]) -> bool:
         """Unlike a data row with a stray cell, units fill several numeric columns or leave the others empty."""
         words = self.numbers_and_words(row)[1]
-        return self.is_wordy(row) and (len(words) > 1 or sum(map(bool, row)) == 1 < self.width)
+        return self.is_wordy(row) and (len(words) > 1 or sum(map(bool, row)) == len(self.numeric) < self.width)
 
 
 def find_layout(sample: list[Row], options: Options, unit: str) -> Layout:
@@ -95,7 +104,7 @@ def find_layout(sample: list[Row], options: Options, unit: str) -> Layout:
         return Layout(first, body.width, body.extent)
 
     line, names = sample[header][0], [rows[header][0].removeprefix("# "), *rows[header][1:]]
-    if len(names) == body.width - 1 and body.extent == body.width:
+    if len(names) == body.width - 1 and body.extent == body.width and body.starts_with_row_names():
         names.insert(0, "")  # R writes no name above its row names
     if not body.fits(names) or len(names) < body.extent:
         raise InputError(
@@ -121,9 +130,9 @@ def _is_header(candidate: Row, below: list[list[str]], body: Body, unit: str) ->
         return counts_columns and (len(numbers) > 4 or has_fractions) and len(numbers) >= len(row) - 1
     steps = {float(a) < float(b) for a, b in pairwise(n for n in numbers if n.replace(".", "", 1).isdecimal())}
     is_axis = len(set(numbers)) == len(numbers) > 2 and len(steps) == 1  # years or wavelengths
-    if len(words) > len(numbers) or counts_columns or (is_axis and any(map(str.isalpha, words[0][:1]))):
+    if not body.shares_text(row) and (len(words) > len(numbers) or counts_columns or is_axis):
         return True
     raise InputError(
-        f"{unit} {line} mixes numbers with {listing(map(repr, words), 3)}, so it may be names or data. "
+        f"{unit} {line} has {listing(map(repr, words), 3)} above numbers, but may be names or data. "
         "Add dataset.header=true or dataset.header=false"
     )

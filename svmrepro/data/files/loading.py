@@ -129,7 +129,9 @@ def _labelled(
     table: Table, options: Options, name: str, is_text: bool | None
 ) -> tuple[Converter, pd.Series, list[str]]:
     """Leaves out the rows without a target before any other column is looked at."""
-    y = Converter(table, options).convert(name, is_text, f". If these are classes: {override('categorical', name)}")
+    y = Converter(table, options).convert(
+        name, is_text, f" or, if these are classes, add {override('categorical', name)}"
+    )
     known = y.notna()
     if not known.any():
         raise InputError(f"the target {name!r} has no values. Name another column as dataset.target.")
@@ -175,7 +177,7 @@ def _features(
     features = {}
     left_out: dict[str, list[str]] = {}
     for name in names:
-        remedy = f". For the whole column: {override('categorical', name)} or {override('drop', name)}"
+        remedy = f" or, for the whole column, add {override('categorical', name)} or {override('drop', name)}"
         column = converter.convert(name, name in as_text or None, remedy)
         reason = reason_to_leave_out(column, converter.table.has_header)
         if reason == "empty" or (reason and name not in insisted):

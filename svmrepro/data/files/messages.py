@@ -7,17 +7,19 @@ from collections.abc import Iterable
 SHELL_EXPANDS = re.compile(r'["$`!\\]')
 
 
-def override(key: str, value: object) -> str:
+def override(key: str, value: str | list[str]) -> str:
     """`dataset.key=value`, quoted first for Hydra and then for the shell."""
-    text = "[" + ",".join(map(_for_hydra, value)) + "]" if isinstance(value, list) else _for_hydra(value)
+    # A name such as 2020 must not turn into a column number; a missing-value code may be either.
+    bare = r"[\w./+-]+" if key == "missing" else r"[A-Za-z_][\w./+-]*"
+    items = [_for_hydra(item, bare) for item in (value if isinstance(value, list) else [value])]
+    text = f"[{','.join(items)}]" if isinstance(value, list) else items[0]
     argument = f"dataset.{key}={text}"
     # Double quotes outside suit every shell, unless the value holds something that a shell expands in them.
     return f'"{argument}"' if "'" in argument and not SHELL_EXPANDS.search(argument) else shlex.quote(argument)
 
 
-def _for_hydra(value: object) -> str:
-    text = str(value)
-    if not isinstance(value, str) or (re.fullmatch(r"[\w./+-]+", text, re.ASCII) and text.lower() != "null"):
+def _for_hydra(text: str, bare: str) -> str:
+    if re.fullmatch(bare, text, re.ASCII) and text.lower() not in ("null", "true", "false"):
         return text
     quote = '"' if SHELL_EXPANDS.search(text) else "'"
     return quote + text.replace(quote, "\\" + quote) + quote

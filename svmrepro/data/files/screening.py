@@ -86,8 +86,9 @@ def _repeated_extremes(values: np.ndarray) -> list[float]:
         return []
     found = []
     for end, rest in ((0, distinct[1:]), (-1, distinct[:-1])):
-        value, gap, spread = float(distinct[end]), abs(distinct[end] - rest[end]), rest[-1] - rest[0]
-        lone_negative = value < 0 <= rest[0] and value % 1 == 0 and gap > 3 * (rest[1] - rest[0])
+        value, low, high = float(distinct[end]), float(rest[0]), float(rest[-1])
+        gap, spread = max(low - value, value - high), high - low
+        lone_negative = value < 0 <= low and value % 1 == 0 and gap > 3 * (float(rest[1]) - low)
         all_nines = re.fullmatch(r"-?9{2,}(\.9+)?", f"{value:.15g}") and gap > spread / 4
         if (
             counts[end] > 1
