@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from svmrepro.errors import *  # noqa: F403
+    from svmrepro.geometry.tubes import *  # noqa: F403
     from svmrepro.models.classification import *  # noqa: F403
     from svmrepro.models.hulls import *  # noqa: F403
     from svmrepro.models.regression import *  # noqa: F403
@@ -14,6 +15,8 @@ __version__ = "0.1.0"
 # Names load on first use, so that `svmrepro --help` does not wait for scikit-learn and numba.
 _EXPORTS = {
     "errors": ["InputError", "NoSolutionError"],
+    "geometry.tubes": ["hard_tube", "smallest_tube"],
+    "report.drawing": ["plot_boundary", "plot_hulls", "plot_tube"],
     "models.base": ["NotCertifiedWarning", "SharedGram"],
     "models.classification": ["HardMarginSVC", "NuSVC", "SVC"],
     "models.hulls": ["ConvexSVR", "ReducedConvexSVR"],

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import combinations_with_replacement
 from typing import Any, ClassVar, Self
@@ -66,7 +66,7 @@ class Kernel:
         raise NotImplementedError
 
     def __call__(self, A: Rows, B: Rows) -> np.ndarray:
-        products = self.left(A) @ self.right(B).T
+        products = self.resolved(B, np.ones(B.shape[0])).left(A) @ self.right(B).T
         block = np.ascontiguousarray(products.toarray() if sparse.issparse(products) else products, dtype=float)
         tiles.activate(block.reshape(-1), self.activation, self.exponent)
         return block
@@ -86,22 +86,23 @@ class Linear(Kernel):
 @dataclass(frozen=True)
 class _Scaled(Kernel):
     gamma: Any = "scale"
+    gamma_factor: float = field(default=1.0, kw_only=True)  # multiplies γ, so that a search can be relative to "scale"
 
     def __post_init__(self) -> None:
+        require_positive("gamma_factor", self.gamma_factor)
         if self.gamma not in ("scale", "auto"):
             require_positive("gamma", self.gamma, ", 'scale' or 'auto'")
 
     def resolved(self, X: Rows, weights: np.ndarray) -> Self:
-        if not isinstance(self.gamma, str):
-            return self
-        columns, variance = X.shape[1], 1.0
-        if self.gamma == "scale":
+        gamma, columns = self.gamma, X.shape[1]
+        if gamma == "auto":
+            gamma = 1 / columns
+        elif gamma == "scale":
             shares = weights / (weights.sum() * columns)
             mean = float((X.T @ shares).sum())
             variance = shares @ squared_norms(X) - mean**2 if sparse.issparse(X) else shares @ squared_norms(X - mean)
-            if variance <= (1e-14 * mean) ** 2:  # constant, but for rounding
-                return replace(self, gamma=1.0)
-        return replace(self, gamma=float(1 / (columns * variance)))
+            gamma = 1 / (columns * variance) if variance > (1e-14 * mean) ** 2 else 1.0  # else X is constant
+        return replace(self, gamma=float(gamma * self.gamma_factor), gamma_factor=1.0)
 
 
 @dataclass(frozen=True)

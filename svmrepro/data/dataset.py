@@ -21,5 +21,5 @@ class Dataset:
     groups: np.ndarray | None = None  # an integer a row: rows that share one stay on one side of a split
     time: np.ndarray | None = None  # a number a row that sorts the rows by time
     is_test: np.ndarray | None = None  # true for the rows of a fixed test file
-    y_train: np.ndarray | None = None  # targets to train on, where they differ from those scored against
+    layout: tuple[str, ...] = ()  # every column of the file, in order
     notes: tuple[str, ...] = ()  # what was read and what was left out, printed before the run

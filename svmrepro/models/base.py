@@ -1,5 +1,6 @@
 """What every estimator shares: checking the input, the kernel, solving, the verdict and prediction."""
 
+import copy
 import warnings
 from abc import ABC
 from dataclasses import dataclass
@@ -72,10 +73,10 @@ class KernelModel(BaseEstimator, ABC):
         solver_from(self.solver)
         self._kernel()
 
-    def check_size(self, rows: int, columns: int) -> None:
-        """Raise InputError, before any work, if the solver cannot hold a problem of this size."""
+    def check_data(self, X: np.ndarray, shared: SharedGram | None = None) -> None:
+        """Raise InputError, without fitting, if the solver would refuse the kernel or the size of these rows."""
         if check := getattr(solver_from(self.solver), "check", None):
-            check(rows, (kernel := self._kernel()) is not None and has_narrow_features(kernel, rows, columns))
+            check(copy.copy(self)._gram(X, np.arange(len(X)), np.ones(len(X)), shared))
 
     def _kernel(self) -> KernelFunction | None:
         if not isinstance(self.kernel, str):
@@ -102,7 +103,9 @@ class KernelModel(BaseEstimator, ABC):
             return [None] * shape[0]
         start = np.atleast_2d(np.asarray(start, dtype=float))
         if start.shape != shape or not np.isfinite(start).all():
-            raise InputError(f"`start` must hold a finite coefficient for each of the {shape[1]} rows, as row_coef_ does.")
+            raise InputError(
+                f"`start` must hold a finite coefficient for each of the {shape[1]} rows, as row_coef_ does."
+            )
         return list(start[:, kept])
 
     def _solve(self, problem: Problem, start: np.ndarray | None) -> Certificate:
@@ -125,13 +128,18 @@ class KernelModel(BaseEstimator, ABC):
         self.definiteness_ = worst.point.problem.gram.definiteness
         self.n_iter_ = max(1, *(each.iterations for each in certificates))
         if self.verdict_ != "optimal":
-            warnings.warn(self._doubt(), NotCertifiedWarning, stacklevel=3)
+            warnings.warn(self.doubt(), NotCertifiedWarning, stacklevel=3)
 
-    def _doubt(self) -> str:
+    def doubt(self) -> str:
+        """Why the last fit is not proven optimal."""
         if self.verdict_ == "stationary":
             return "The kernel is not positive semidefinite, so this fit is a stationary point, not a proven optimum."
-        remedy = "Raise max_iter." if 0 < self.max_iter <= self.n_iter_ else (
-            "Scale the features and the target, or make the problem milder: a lower C or degree, a larger epsilon."
+        remedy = (
+            "Raise max_iter."
+            if 0 < self.max_iter <= self.n_iter_
+            else (
+                "Scale the features and the target, or make the problem milder: a lower C or degree, a larger epsilon."
+            )
         )
         return f"The fit is not certified: its KKT violation is {self.kkt_violation_:.1e}, above tol={self.tol:g}. {remedy}"
 

@@ -44,7 +44,9 @@ class KernelClassifier(ClassifierMixin, KernelModel):
         known = self.class_weight is None or isinstance(self.class_weight, dict) or self.class_weight == "balanced"
         require(known, "class_weight", self.class_weight, "None, 'balanced' or a dict from label to weight")
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, start: Any = None, shared: SharedGram | None = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, start: Any = None, shared: SharedGram | None = None
+    ) -> Self:
         """`start` is a neighbouring fit's `row_coef_`, and `shared` reuses Gram matrices. Both change only the time."""
         self._forget()
         self.check_parameters()
@@ -54,7 +56,9 @@ class KernelClassifier(ClassifierMixin, KernelModel):
         row_weights = weights = inputs.row_weights(sample_weight, len(y))
         if self.class_weight is not None:
             labels, codes = np.unique(y[weights > 0], return_inverse=True)
-            by_class = compute_class_weight(self.class_weight, classes=labels, y=labels[codes], sample_weight=weights[weights > 0])
+            by_class = compute_class_weight(
+                self.class_weight, classes=labels, y=labels[codes], sample_weight=weights[weights > 0]
+            )
             weights = weights.copy()
             weights[weights > 0] *= by_class[codes]
             weights = inputs.row_weights(weights, len(y))
@@ -162,4 +166,6 @@ class NuSVC(KernelClassifier):
         return _closest_points(gram, t, 2 * weights / (self.nu * weights.sum()))
 
     def _why_hulls_meet(self) -> str:
-        return f"The classes' reduced hulls meet at nu={self.nu:g}. Raise nu, scale the features, or use a richer kernel."
+        return (
+            f"The classes' reduced hulls meet at nu={self.nu:g}. Raise nu, scale the features, or use a richer kernel."
+        )

@@ -32,6 +32,7 @@ class HullRegressor(KernelRegressor):
 
     epsilon: Any = "auto"
     auto_C: float = 1.0
+    suggests_epsilon = True  # a search turns this off: finding one takes two more fits
 
     @abstractmethod
     def _D(self, sample: Sample) -> np.ndarray:
@@ -74,7 +75,7 @@ class HullRegressor(KernelRegressor):
 
     def _why_hulls_meet(self, sample: Sample) -> str:
         message = f"The hulls meet at epsilon={self.epsilon:g}, or come too close to certify: there is no regression function."
-        if (epsilon := self._epsilon_that_fits(sample)) is not None:
+        if (epsilon := self._epsilon_that_fits(sample) if self.suggests_epsilon else None) is not None:
             message += f" Use a larger one: epsilon={epsilon:g} fits these data."
         if epsilon is None or not 1e-4 < sample.gram.scale < 1e5 or sample.std < 1e-3:
             message += " Scaling the features and the target to about unit size may help."
@@ -95,7 +96,8 @@ class HullRegressor(KernelRegressor):
         v, u, delta = point.x[0], -point.x[1], point.delta or math.nan
         c, r = (v - u) / delta, sample.y - point.Kc / delta
         b = (u + v) @ r / 2
-        self.u_, self.v_ = np.zeros((2, sample.given))
+        self.u_, self.v_, self.D_ = np.zeros((3, sample.given))
+        self.D_[sample.rows] = np.minimum(point.problem.upper[0], 1)
         self.u_[sample.rows], self.v_[sample.rows] = u, v
         self.delta_, self.tube_half_width_ = delta, max(0.0, float((v - u) @ r / 2))
         self.margin_ = math.sqrt(max(0.0, 2 * point.objective))

@@ -54,7 +54,9 @@ class KernelRegressor(RegressorMixin, KernelModel):
     def _optimise(self, sample: Sample, start: np.ndarray | None) -> Certificate:
         return self._solve(self.dual(sample), start)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, start: Any = None, shared: SharedGram | None = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, start: Any = None, shared: SharedGram | None = None
+    ) -> Self:
         """`start` is a neighbouring fit's `row_coef_`, and `shared` reuses Gram matrices. Both change only the time."""
         self._forget()
         self.check_parameters()

@@ -210,7 +210,9 @@ def _pivot(
     return f, limit, moved, residual, False
 
 
-def _factor(K: np.ndarray, free: np.ndarray, group: np.ndarray, rho: float, capacity: int) -> tuple[np.ndarray, float] | None:
+def _factor(
+    K: np.ndarray, free: np.ndarray, group: np.ndarray, rho: float, capacity: int
+) -> tuple[np.ndarray, float] | None:
     """R with R'R = H and room to grow, for the least λ that rounding allows; None if K is indefinite."""
     for ridge in (2e-14, 1e-12, 1e-10, 1e-8, 1e-5):
         H = _assemble(K, free % len(K), group[free], rho, ridge)

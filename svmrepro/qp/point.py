@@ -124,7 +124,9 @@ class Point:
         ends = list(zip(highest[::2].tolist(), (-highest[1::2]).tolist(), strict=True))
         self.gap = max(0.0, *(rise - fall for rise, fall in ends))
         # With no free variable a level is an interval: take its middle, or the end that it has.
-        self.levels = [fall if rise == -math.inf else rise if fall == math.inf else (rise + fall) / 2 for rise, fall in ends]
+        self.levels = [
+            fall if rise == -math.inf else rise if fall == math.inf else (rise + fall) / 2 for rise, fall in ends
+        ]
         self.unit = (self.levels[1] - self.levels[0]) / 2 if problem.unit is None else self.delta * problem.unit
         linear, quadratic = float(np.vdot(problem.target, self.x)), float(self.c @ self.Kc)
         if problem.shift is None:

@@ -54,13 +54,6 @@ class Problem:
             return np.array(A, dtype=float), self.totals
         return np.array([*A, self.target.ravel()]), np.append(self.totals, self.shift)
 
-    def require_convex(self, solver: str) -> None:
-        if self.gram.definiteness == "indefinite":
-            raise InputError(
-                f"The kernel is not positive semidefinite on these data, which {solver} requires. "
-                "Change the kernel or its parameters, or use solver=native to get a stationary point."
-            )
-
     def standard_form(self) -> "StandardForm":
         """The problem as a general QP library takes it."""
         require_dense_size(len(self.gram), "a dense solver")
@@ -97,6 +90,14 @@ class StandardForm(NamedTuple):
     h: np.ndarray
     A: sparse.csc_matrix
     b: np.ndarray
+
+
+def require_convex(gram: Gram, solver: str) -> None:
+    if gram.definiteness == "indefinite":
+        raise InputError(
+            f"The kernel is not positive semidefinite on these data, which {solver} requires. "
+            "Change the kernel or its parameters, or use solver=native to get a stationary point."
+        )
 
 
 def require_dense_size(rows: int, solver: str) -> None:

@@ -1,0 +1,1 @@
+"""Views of a run's rows: tables, figures, the HTML page and MLflow."""

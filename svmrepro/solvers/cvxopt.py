@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from svmrepro.qp.problem import Problem, Solution, require_dense_size
+from svmrepro.qp.gram import Gram
+from svmrepro.qp.problem import Problem, Solution, require_convex, require_dense_size
 from svmrepro.solvers.interior import centre, typical_objective
 from svmrepro.solvers.newton import NewtonSystem
 
@@ -15,7 +16,9 @@ def _view(matrix: Any) -> np.ndarray:
     return np.frombuffer(matrix)
 
 
-def _operator(forward: Callable[..., np.ndarray], transposed: Callable[..., np.ndarray] | None = None) -> Callable[..., None]:
+def _operator(
+    forward: Callable[..., np.ndarray], transposed: Callable[..., np.ndarray] | None = None
+) -> Callable[..., None]:
     """A linear map M in the form that cvxopt calls: v ← alpha · M u + beta · v."""
 
     def apply(u: Any, v: Any, alpha: float = 1.0, beta: float = 0.0, trans: str = "N") -> None:
@@ -31,16 +34,15 @@ class Cvxopt:
 
     gap: float = 1e-6
 
-    def check(self, rows: int, narrow: bool) -> None:
-        """Refuse a problem that would not fit in memory."""
-        if not narrow:
-            require_dense_size(rows, "cvxopt")
+    def check(self, gram: Gram) -> None:
+        if gram.features is None:
+            require_dense_size(len(gram), "cvxopt")
+        require_convex(gram, "cvxopt")
 
     def solve(self, problem: Problem, tol: float, max_iter: int | None, start: np.ndarray | None) -> Solution:
         from cvxopt import matrix, solvers
 
-        self.check(len(problem.gram), problem.gram.features is not None)
-        problem.require_convex("cvxopt")
+        self.check(problem.gram)
         # cvxopt's tolerances are partly absolute, so it works on x/size with an objective of order 1.
         x0, n, extra = centre(problem), problem.target.size, int(problem.shift is not None)
         size = float(np.abs(x0).mean())
@@ -73,7 +75,13 @@ class Cvxopt:
         G = _operator(lambda u: np.concatenate([u[:n], -u[:n]]), lambda z: np.append(z[:n] - z[n:], np.zeros(extra)))
         slack = np.maximum(h - np.concatenate([last[:n], -last[:n]]), 1e-3 * np.tile(h[:n] + h[n:], 2))
         initial = {"x": matrix(last), "s": matrix(slack), "z": matrix(1 / (n * slack))}
-        options = {"show_progress": False, "maxiters": max_iter or 100, "abstol": 1e-16, "reltol": self.gap, "feastol": 1e-4}
+        options = {
+            "show_progress": False,
+            "maxiters": max_iter or 100,
+            "abstol": 1e-16,
+            "reltol": self.gap,
+            "feastol": 1e-4,
+        }
         try:
             with np.errstate(all="ignore"):
                 result = solvers.coneqp(

@@ -49,7 +49,11 @@ def _reach(slack: np.ndarray, dual: np.ndarray, aim: np.ndarray, dx: np.ndarray)
         for v in range(len(dx)):
             ds = sign * dx[v]
             dz[v] -= z[v] * (1 + ds / s[v])
-            constant, linear, quadratic = constant + s[v] * z[v], linear + s[v] * dz[v] + ds * z[v], quadratic + ds * dz[v]
+            constant, linear, quadratic = (
+                constant + s[v] * z[v],
+                linear + s[v] * dz[v] + ds * z[v],
+                quadratic + ds * dz[v],
+            )
         for v in range(len(dx)):
             if sign * dx[v] < -steepest * s[v] or dz[v] < -steepest * z[v]:
                 steepest = max(-sign * dx[v] / s[v], -dz[v] / z[v])
@@ -73,7 +77,8 @@ def interior_point(problem: Problem, max_iter: int | None) -> Solution:
         objective = (c @ Kc + delta**2) / 2 - (0.0 if has_delta else np.vdot(problem.target, x))
         if infeasibility < 1e-6 and (
             gap < max(HANDOVER_GAP / n, 1e-10) * abs(objective)
-            or gap < NO_DISTANCE / 10 * typical_objective(problem, x.reshape(shape) if has_delta else upper.reshape(shape))
+            or gap
+            < NO_DISTANCE / 10 * typical_objective(problem, x.reshape(shape) if has_delta else upper.reshape(shape))
         ):
             break
         gradient = ((y @ A).reshape(shape) + Kc - (0.0 if has_delta else problem.target)).ravel()

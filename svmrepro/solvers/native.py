@@ -12,7 +12,11 @@ from svmrepro.qp.problem import Problem, Solution
 from svmrepro.solvers import smo
 from svmrepro.solvers.interior import interior_point
 
-def P(name, default): return type(default)(os.environ.get(name, default))
+
+def P(name, default):
+    return type(default)(os.environ.get(name, default))
+
+
 NEW_ROWS = P("NEW", 512)  # violators that enter the working set in a round
 MOST_KEPT = P("KEPT", 6000)  # free rows that stay in it
 SMO_STEPS = P("STEPS", 10)  # a round's steps, for each row of its working set
@@ -63,7 +67,17 @@ class _Decomposition:
             else:
                 taken = self._smo_round(limit - steps)
             steps += taken
-            if TRACE: print("exact" if exact else "smo", len(self.rows), taken, "free", point.free.sum(), "viol", point.violators(), f"{point.violation:.2e} gap {point.gap:.1e} d {point.delta:.2e} res {point.residual:.1e} drift {point.drift:.1e} spent {self.spent/1e6:.2f}")
+            if TRACE:
+                print(
+                    "exact" if exact else "smo",
+                    len(self.rows),
+                    taken,
+                    "free",
+                    point.free.sum(),
+                    "viol",
+                    point.violators(),
+                    f"{point.violation:.2e} gap {point.gap:.1e} d {point.delta:.2e} res {point.residual:.1e} drift {point.drift:.1e} spent {self.spent / 1e6:.2f}",
+                )
             improved = point.gap < 0.9 * least_gap or point.objective < least_objective - 1e-12 * abs(point.objective)
             idle = 0 if improved else idle + (1 if exact else 0.1)
             least_gap, least_objective = min(least_gap, point.gap), min(least_objective, point.objective)
@@ -98,11 +112,15 @@ class _Decomposition:
         whole, unit = len(rows) == len(gram), point.gap or 1.0
         tolerance = max(0.8 * self.tol * point.unit / unit, 1e-4 if whole else INNER)
         limit = min(limit, SMO_STEPS * len(rows))
-        steps = smo.smo(K, x, lower, upper, group, score, np.array(point.levels), unit, unit / gram.scale, tolerance, limit)
+        steps = smo.smo(
+            K, x, lower, upper, group, score, np.array(point.levels), unit, unit / gram.scale, tolerance, limit
+        )
         if self.stiffness:
             point.delta -= self.stiffness * float(np.vdot(problem.target[:, rows], x - point.x[:, rows]))
         point.move(rows, x, allowed_error=0.05 * point.gap)
-        self.spent += 5e4 + steps * (40 + 0.15 * len(rows)) + 0.5 * len(rows) ** 2 + 0.1 * len(gram) * min(steps, len(rows))
+        self.spent += (
+            5e4 + steps * (40 + 0.15 * len(rows)) + 0.5 * len(rows) ** 2 + 0.1 * len(gram) * min(steps, len(rows))
+        )
         return steps
 
     def _working_set(self) -> np.ndarray:
@@ -112,7 +130,9 @@ class _Decomposition:
         keep, free = point.free, int(np.count_nonzero(point.free))
         if free > MOST_KEPT:
             keep = np.zeros_like(keep)
-            keep[np.random.default_rng(int(self.spent)).choice(point.free.nonzero()[0], MOST_KEPT, replace=False)] = True
+            keep[np.random.default_rng(int(self.spent)).choice(point.free.nonzero()[0], MOST_KEPT, replace=False)] = (
+                True
+            )
         return point.working_set(keep, max(NEW_ROWS, min(free, MOST_KEPT) // 4))
 
     def _block(self, rows: np.ndarray) -> np.ndarray:

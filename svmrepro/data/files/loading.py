@@ -88,20 +88,46 @@ def load_file(
         notes += [f"Read {test_file.name} for testing: {counted(len(test_y), 'row')}.", *test.notes, *row_notes]
         if y.dtype == "category" and (unseen := sorted(set(test_y.unique()) - set(y.unique()))):
             notes.append(f"Classes that only the test file has: {listing(map(repr, unseen))}.")
-    return _assemble(stem(file), parts, found_task, notes)
+    return replace(_assemble(stem(file), parts, found_task, notes), layout=tuple(table.names))
 
 
-def read_features(path: PathLike, columns: dict[str, bool], **reading_options: Any) -> pd.DataFrame:
-    """Every data row of a new file, with the features of a trained model. `columns` says which are text."""
+def read_features(
+    path: PathLike, columns: dict[str, bool], layout: list[str] | None = None, target: str = "", **reading_options: Any
+) -> pd.DataFrame:
+    """Every data row of a new file, with the features of a trained model. `columns` says which are text.
+
+    A file without a header must have the columns of `layout` (the training file's), those less the `target`, or
+    the features alone.
+    """
     options = Options(**reading_options)
     with _about(path) as file:
         table = read_table(file, options)
-        numbered = all(re.fullmatch(r"column\d+", name) for name in columns)
-        if numbered and not table.has_header and len(table.names) == len(columns):  # the features and nothing else
-            table = _by_position(table, sorted(columns, key=lambda name: int(name.removeprefix("column"))))
-        converter = Converter(_select(table, list(columns)), options)
-        features = {name: converter.convert(name, bool(is_text)) for name, is_text in columns.items()}
-    return pd.DataFrame(features).reset_index(drop=True)
+        if not table.has_header and not table.sparse and all(re.fullmatch(r"column\d+", name) for name in columns):
+            features = sorted(columns, key=lambda name: int(name.removeprefix("column")))
+            known = layout or table.names
+            fitting = [
+                each for each in (features, [name for name in known if name != target]) if len(each) == len(table.names)
+            ]
+            table = _by_position(table, fitting[0] if fitting else known)
+        return _converted(table, columns, options)
+
+
+def read_columns(path: PathLike, required: dict[str, bool], optional: dict[str, bool]) -> pd.DataFrame:
+    """The named columns of a file. Each dict says which of its columns are text."""
+    with _about(path) as file:
+        table = read_table(file, Options())
+        if absent := [name for name in required if not table.match(name)]:
+            raise InputError(f"it needs a header with the column {absent[0]!r}; it has {listing(table.names, 20)}.")
+        return _converted(
+            table, required | {name: text for name, text in optional.items() if table.match(name)}, Options()
+        )
+
+
+def _converted(table: Table, columns: dict[str, bool], options: Options) -> pd.DataFrame:
+    converter = Converter(_select(table, list(columns)), options)
+    return pd.DataFrame({name: converter.convert(name, bool(text)) for name, text in columns.items()}).reset_index(
+        drop=True
+    )
 
 
 @contextmanager

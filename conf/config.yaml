@@ -1,0 +1,55 @@
+# docs/configuration.md explains every key.
+defaults:
+  - _self_
+  - dataset: boston
+  - kernel: rbf
+  - method: all
+  - protocol: auto
+  - solver: auto
+  - experiment: boston
+  - override hydra/help: svmrepro
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+name: custom
+title: ${name}
+study: fits
+figures: []
+assumptions: []
+parts: {}
+published:
+  file: null
+  requires: {}
+
+seed: 0
+tol: 1.0e-6
+max_iter: -1
+tuning:
+  enabled: false
+  folds: 3
+  budget: 48
+  rows: 4000
+  tol: 1.0e-3
+save_model: false
+
+results_dir: results/runs
+recompute: false
+n_jobs: -1
+fit_timeout: 3600
+scheduler: null
+tracking:
+  enabled: true
+  uri: null
+  experiment: ${name}
+
+hydra:
+  output_subdir: null
+  job:
+    chdir: false
+  run:
+    dir: .
+  sweep:
+    dir: ${sweep_folder:${results_dir}}
+  callbacks:
+    outcomes:
+      _target_: svmrepro.cli.sweeps.Outcomes

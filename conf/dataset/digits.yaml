@@ -1,0 +1,1 @@
+_target_: svmrepro.data.builtin.digits

@@ -1,0 +1,3 @@
+_target_: svmrepro.data.builtin.openml
+name: ???
+version: active

@@ -1,0 +1,4 @@
+_target_: svmrepro.data.builtin.sinc
+rows: 500
+noise: 0.2
+seed: ${seed}

@@ -1,0 +1,5 @@
+# @package _global_
+name: geometry
+title: Regression as the separation of two shifted hulls
+study: scenes
+figures: [hard_tube, closest_points, reduced_hulls, growing_epsilon]

@@ -1,0 +1,5 @@
+_target_: svmrepro.kernels.RBF
+gamma: scale
+sigma: null
+search:
+  gamma_factor: [0.0625, 0.25, 1, 4]

@@ -1,0 +1,3 @@
+_target_: svmrepro.kernels.RBF
+gamma: 1.0
+sigma: null

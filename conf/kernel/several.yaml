@@ -1,0 +1,1 @@
+each: [linear, poly, rbf]

@@ -1,0 +1,3 @@
+hard_svc:
+  _target_: svmrepro.HardMarginSVC
+  label: hard margin

@@ -1,0 +1,8 @@
+# Schölkopf et al.: 100 random splits with 25 test rows. The scaling is our assumption.
+defaults:
+  - random
+  - _self_
+
+trials: 100
+test: 25
+scaling: range

@@ -1,0 +1,146 @@
+"""From the command line, through Hydra, to a run."""
+
+import argparse
+import difflib
+import os
+import re
+import shlex
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import hydra
+import yaml
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from svmrepro.cli import sweeps
+from svmrepro.cli.configuration import Job, job_from, packaged
+from svmrepro.cli.outcome import INTERRUPTED, attempt
+from svmrepro.errors import InputError
+from svmrepro.tracking.destination import without_credentials
+
+# Their values are paths and names, which hold characters that Hydra's grammar reserves.
+TEXT_KEYS = re.compile(
+    r"(results_dir|published\.file|tracking\.experiment|dataset\.(path|test_path|target|groups|time|sheet|separator|decimal))"
+)
+
+
+def _quoted(argument: str, sweeping: bool) -> str:
+    key, _, value = argument.partition("=")
+    if not TEXT_KEYS.fullmatch(key) or value.startswith("["):
+        return argument
+    with suppress(HydraException):
+        if not OverridesParser.create().parse_override(argument).is_sweep_override() or sweeping:
+            return argument
+    escaped = value.replace("'", r"\'")
+    return f"{key}='{escaped}'"
+
+
+def _prepared(arguments: list[str]) -> list[str]:
+    """Hydra prints and saves its overrides, so a tracking URI travels in the environment instead."""
+    kept = []
+    for argument in arguments:
+        key, _, value = argument.partition("=")
+        if key.lstrip("+") == "tracking.uri" and value != "null":
+            os.environ["MLFLOW_TRACKING_URI"] = value.strip("'\"")
+            kept.append("tracking.uri=null")
+        else:
+            kept.append(_quoted(argument, bool({"-m", "--multirun"} & set(arguments))))
+    return kept
+
+
+def _check_plug_ins(folder: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(f"--config-dir {folder} is not a folder.")
+    for path in packaged("conf").rglob("*.yaml"):
+        if (folder / (name := path.relative_to(packaged("conf")))).exists():
+            raise InputError(f"{folder / name} has the name of a built-in config, so Hydra would ignore it. Rename it.")
+
+
+def _explained(error: Exception, arguments: list[str]) -> str:
+    text = without_credentials(str(error)).partition("Config search path")[0].strip()
+    if wrong := re.match(r"Could not override '([\w.]+)'", text):
+        return f"There is no key {wrong[1]!r}.{_suggestion(wrong[1], arguments)} A new parameter of a method or kernel needs a + in front."
+    if "grammar" in text or re.search(
+        "LexerNoViableAlt|mismatched input|extraneous input|no viable alternative|Error parsing|missing EQUAL", text
+    ):
+        return (
+            f"Hydra cannot read an argument ({text.splitlines()[0]}). Write KEY=VALUE, with inner quotes round a value "
+            "that has spaces, brackets or commas: \"dataset.drop=['CO(GT)',T]\". See svmrepro --help."
+        )
+    return re.sub(r"\n\t", " ", text).replace("\n\n", "\n")
+
+
+def _suggestion(key: str, arguments: list[str]) -> str:
+    groups = [each for each in arguments if re.match(r"(experiment|dataset|kernel|method|protocol)=[\w\[]", each)]
+    keys = []
+    with suppress(HydraException), hydra.initialize_config_dir(str(packaged("conf")), version_base="1.3"):
+        keys = ["experiment", *_keys(OmegaConf.to_container(hydra.compose("config", groups)))]
+    close = difflib.get_close_matches(key, keys, 1, 0.7) or [
+        each for each in keys if each.endswith(f".{key.rpartition('.')[2]}")
+    ]
+    if not close and key.startswith("dataset."):
+        return " A file of your own needs dataset=file."
+    return f" Did you mean {close[0]!r}?" if close else " --cfg job lists the keys."
+
+
+def _keys(node: object, prefix: str = "") -> list[str]:
+    items = node.items() if isinstance(node, dict) else ()
+    return [name for key, value in items for name in (f"{prefix}{key}", *_keys(value, f"{prefix}{key}."))]
+
+
+def _job(config: DictConfig, plug_ins: list[Path]) -> Job:
+    runtime = HydraConfig.get()
+    overrides = [each for each in runtime.overrides.task if each != "tracking.uri=null"]
+    folders = [word for folder in plug_ins for word in ("--config-dir", os.path.relpath(folder))]
+    command = shlex.join(["svmrepro", *folders, *map(without_credentials, overrides)])
+    return job_from(config, runtime.runtime.choices, plug_ins, command)
+
+
+def run_job(config: DictConfig, plug_ins: list[Path]) -> None:
+    """One job. A launcher may call this in another process, or on another machine."""
+    from svmrepro.cli.run import run
+
+    outcome, runtime = attempt(lambda: run(_job(config, plug_ins))), HydraConfig.get()
+    if runtime.mode == RunMode.MULTIRUN:
+        sweeps.leave(Path(runtime.runtime.output_dir).parent, runtime.job.num, list(runtime.overrides.task), outcome)
+    if outcome.code == INTERRUPTED or (outcome.code and runtime.mode != RunMode.MULTIRUN):
+        sys.exit(outcome.code)
+
+
+def launch(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser("svmrepro", add_help=False, allow_abbrev=False)
+    parser.add_argument("--config-dir", "-cd", type=lambda text: Path(text).expanduser().absolute())
+    known, rest = parser.parse_known_args(arguments)
+    plug_ins = [known.config_dir] if known.config_dir else []
+    for folder in plug_ins:
+        _check_plug_ins(folder)
+    prepared = _prepared(rest)
+    flags = [each for each in prepared if each in ("-m", "--multirun")]  # argparse wants the overrides unbroken
+    sys.argv = [
+        "svmrepro",
+        *(f"--config-dir={folder}" for folder in plug_ins),
+        *flags,
+        *(each for each in prepared if each not in flags),
+    ]
+    sweep = Path("sweeps", f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.getpid()}")
+    OmegaConf.register_new_resolver(
+        "sweep_folder", lambda root: str(Path(str(root)).expanduser() / sweep), replace=True
+    )
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # raise, so that we can word the error
+
+    @hydra.main(str(packaged("conf")), "config", version_base="1.3")
+    def svmrepro(config: DictConfig) -> None:
+        run_job(config, plug_ins)
+
+    try:
+        svmrepro()
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        raise InputError(_explained(error, rest)) from None
+    return 0

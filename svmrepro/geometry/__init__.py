@@ -1,0 +1,1 @@
+"""The geometry of the paper: hard tubes, and the shapes that show a fitted model."""
