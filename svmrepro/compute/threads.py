@@ -90,7 +90,7 @@ def spread(job: Callable[[slice], object], items: int, work_each: float, most: i
             for chunk in chunks:
                 job(chunk)
 
-        helpers = [_pool().submit(drain) for _ in range(count - 1)]
+        helpers = [_pool().submit(drain) for _ in range((count - 1) * (work >= WORTH_A_THREAD))]
         try:
             drain()
         finally:

@@ -69,16 +69,27 @@ def _tile(left: np.ndarray, right: np.ndarray, activation: int, degree: int, buf
 
 
 @compiled
-def fill(left: np.ndarray, right: np.ndarray, activation: int, degree: int, scale: float, out: np.ndarray) -> None:
-    """out[i, j] = scale · k(left[i], right[j]). `out` may be wider than `right` is long."""
+def fill(
+    left: np.ndarray, right: np.ndarray, activation: int, degree: int, scale: float, out: np.ndarray, first: int
+) -> None:
+    """out[i, j] = scale · k(left[i], right[j]), from j = `first` on. `out` may be wider than `right` is long."""
     buffer = np.empty(TILE_ROWS * TILE_COLUMNS, left.dtype)
     for i in range(0, len(left), TILE_ROWS):
-        for j in range(0, len(right), TILE_COLUMNS):
+        for j in range(first, len(right), TILE_COLUMNS):
             tile = _tile(left[i : i + TILE_ROWS], right[j : j + TILE_COLUMNS], activation, degree, buffer)
             for a in range(len(tile)):
                 source, target = tile[a], out[i + a, j:]
                 for b in range(len(source)):
                     target[b] = scale * source[b]
+
+
+@compiled
+def mirror(square: np.ndarray, start: int, stop: int) -> None:
+    """Copy what these rows hold to the right of their diagonal block into the columns below it."""
+    for j in range(stop, len(square)):
+        target = square[j, start:stop]
+        for i in range(len(target)):
+            target[i] = square[np.uint64(start + i), np.uint64(j)]
 
 
 @compiled

@@ -63,9 +63,16 @@ def _newton_step(R: np.ndarray, W: np.ndarray, residual: float, step: np.ndarray
             for a in range(f):
                 Q[later, a] -= share * Q[g, a]
     target, score = Q[groups], Q[groups + 1]
-    delta_step = (residual - _dot(target, score)) / (1 + _dot(target, target))
+    # The target's direction can be 1e12 long. Splitting the score along it, twice over, avoids a cancellation.
+    length, along = _dot(target, target), 0.0
+    for _ in range(2 if length > 0 else 0):
+        share = _dot(target, score) / length
+        along += share
+        for a in range(f):
+            score[a] -= share * target[a]
+    delta_step, kept = (residual - along * length) / (1 + length), (residual + along) / (1 + length)
     for i in range(f - 1, -1, -1):
-        step[i] = (score[i] + delta_step * target[i] - _dot(step[i + 1 :], R[i, i + 1 :])) / R[i, i]
+        step[i] = (score[i] + kept * target[i] - _dot(step[i + 1 :], R[i, i + 1 :])) / R[i, i]
     return delta_step
 
 
@@ -137,7 +144,7 @@ def _pivot(
             v = free[a]
             W[p, a] = score[v] if p > groups else target[v] if p == groups else 1.0 * (group[v] == p)
         _forward(R, W[p, :f])
-    pull, moved, unsent_delta, refinements = W[groups + 1], 0.0, 0.0, 0
+    pull, moved, unsent_delta, refinements, careful = W[groups + 1], 0.0, 0.0, 0, 0
 
     for taken in range(1, limit + 1):
         step = steps[:f]
@@ -160,8 +167,9 @@ def _pivot(
             new = (upper[v] if step[a] > 0 else lower[v]) if a == blocker else x[v] + length * step[a]
             new = min(max(new, lower[v]), upper[v])
             unsent[row_of[v]] += new - x[v]
+            residual -= target[v] * (new - x[v])
             x[v], pull[a] = new, pull[a] * (1 - length)
-        unsent_delta, residual = unsent_delta + length * delta_step, residual * (1 - length)
+        unsent_delta, residual = unsent_delta + length * delta_step, residual - length * delta_step
         if blocker >= 0:
             _remove(R, W, free[:f], blocker)
             f -= 1
@@ -170,8 +178,10 @@ def _pivot(
 
         for t in range(n):
             Kd[t] = 0.0
+        careful += 1  # until something moves: variables freed together can block each other for ever
         for row in range(n):
             if unsent[row] != 0:
+                careful = 0
                 change, kernel_row, unsent[row] = unsent[row], K[row], 0.0
                 for t in range(n):
                     Kd[t] += change * kernel_row[t]
@@ -188,7 +198,7 @@ def _pivot(
             for a in range(f):
                 pull[a] = score[free[a]]
             _forward(R, pull[:f])
-        while added < ADDED_AT_ONCE and f < capacity:
+        while added < (1 if careful else ADDED_AT_ONCE) and f < capacity:
             v = np.argmax(urge)
             if not urge[v] > max(tolerance / 2, 2 * spread):
                 break
@@ -225,7 +235,7 @@ def _factor(
     return None
 
 
-def optimise_exactly(point: Point, tol: float, limit: int) -> int:
+def optimise_exactly(point: Point, tol: float, limit: int, allowed_error: float = 0.0) -> int:
     """Optimise over the free rows and the worst violators. Returns the steps taken: 0 if the method cannot run."""
     problem, free_rows = point.problem, int(np.count_nonzero(point.free))
     if free_rows > MOST_FREE:
@@ -251,5 +261,5 @@ def optimise_exactly(point: Point, tol: float, limit: int) -> int:
             residual, tolerance, batch,
         )  # fmt: skip
         point.delta, taken = point.delta + moved, taken + steps
-    point.move(rows, x.reshape(len(point.x), -1))
+    point.move(rows, x.reshape(len(point.x), -1), allowed_error)
     return taken

@@ -32,8 +32,10 @@ def certify(problem: Problem, solution: Solution, tol: float, finish: bool = Tru
     if finish and usable and not point.is_settled(tol) and problem.gram.definiteness != "indefinite":
         point = _finished(_snapped(point), tol)
 
-    violation = point.violation if _sums_hold(point) else np.inf
-    certified = violation <= tol and point.distance >= NO_DISTANCE
+    violation = np.inf
+    if point.unit > 0 and point.separates and _sums_hold(point):
+        violation = max(point.violation, point.rounding / point.unit)  # a smaller figure would be luck
+    certified = violation <= tol
     meet = point.distance < (NO_DISTANCE if certified or not finish else TOO_CLOSE_TO_CERTIFY)
     proven: Verdict = "stationary" if problem.gram.definiteness == "indefinite" else "optimal"
     return Certificate(point, proven if certified else "failed", violation, solution.iterations, meet)

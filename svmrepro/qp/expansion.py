@@ -37,6 +37,10 @@ class Tiler:
 
         self._spread(job, left, right)
 
+    def fill_square(self, left: Rows, right: Rows, out: np.ndarray, scale: float = 1.0) -> None:
+        """`fill`, where both sides are the same rows."""
+        self.fill(left, right, out, scale)
+
     def products(self, left: Rows, right: Rows, coef: np.ndarray) -> np.ndarray:
         """k(left, right) @ coef.T"""
         out = np.zeros((left.shape[0], len(coef)))
@@ -79,7 +83,19 @@ class CompiledTiler(Tiler):
 
     def fill(self, left: np.ndarray, right: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
         shape = self.kernel.activation, self.kernel.exponent
-        spread(lambda rows: tiles.fill(left[rows], right, *shape, scale, out[rows]), len(left), self.work * len(right))
+        spread(
+            lambda rows: tiles.fill(left[rows], right, *shape, scale, out[rows], 0), len(left), self.work * len(right)
+        )
+
+    def fill_square(self, left: np.ndarray, right: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
+        def job(rows: slice) -> None:
+            tiles.fill(left[rows], right, self.kernel.activation, self.kernel.exponent, scale, out[rows], rows.start)
+            tiles.mirror(out, rows.start, rows.stop)
+
+        if self.work < 1:  # copying a value costs about as much as computing it
+            self.fill(left, right, out, scale)
+        else:
+            spread(job, len(left), self.work * len(right) / 2, most=tiles.TILE_ROWS)
 
     def products(self, left: np.ndarray, right: np.ndarray, coef: np.ndarray) -> np.ndarray:
         shape, coef = (self.kernel.activation, self.kernel.exponent), np.ascontiguousarray(coef, left.dtype)

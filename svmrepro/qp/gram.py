@@ -81,7 +81,7 @@ class StoredGram(Gram):
         super().__init__(self._K.diagonal().copy(), always_definite)
 
     def fill(self, rows: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
-        spread(lambda part: tiles.gather(self._K, rows[part], rows, scale, out[part]), len(rows), 0.3 * len(rows))
+        _gather(self._K, rows, rows, scale, out)
 
     def push(self, rows: np.ndarray, change: np.ndarray, rough: bool = False) -> np.ndarray:
         return _sum_of_rows(self._K, rows, change)
@@ -101,7 +101,7 @@ class FeatureGram(Gram):
 
     def fill(self, rows: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
         chosen = self._Phi[rows]
-        self._tiler.fill(chosen, chosen, out, scale)
+        self._tiler.fill_square(chosen, chosen, out, scale)
 
     def push(self, rows: np.ndarray, change: np.ndarray, rough: bool = False) -> np.ndarray:
         return self._Phi @ (self._Phi[rows].T @ change)
@@ -139,7 +139,10 @@ class TiledGram(Gram):
         return np.concatenate([self.block(rows).diagonal().copy() for rows in parts])
 
     def fill(self, rows: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
-        self._tiler.fill(self._left[rows], self._right[rows], out, scale)
+        if out.dtype == np.float32 and self.roughness and len(rows) <= self._slots:
+            _gather(self._cache, self._fetch(rows), rows, scale, out)
+        else:
+            self._tiler.fill_square(self._left[rows], self._right[rows], out, scale)
 
     def push(self, rows: np.ndarray, change: np.ndarray, rough: bool = False) -> np.ndarray:
         if not (rough and self.roughness):
@@ -177,6 +180,10 @@ class TiledGram(Gram):
         return product.copy()
 
 
+def _gather(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, scale: float, out: np.ndarray) -> None:
+    spread(lambda part: tiles.gather(matrix, rows[part], columns, scale, out[part]), len(rows), 0.3 * len(columns))
+
+
 def _sum_of_rows(matrix: np.ndarray, rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
     out = np.zeros(matrix.shape[1])
     spread(lambda part: tiles.add_rows(matrix, rows, coef, part.start, out[part]), len(out), 0.15 * len(rows))
@@ -192,11 +199,13 @@ def has_narrow_features(kernel: KernelFunction, rows: int, columns: int) -> bool
 def gram_of(kernel: KernelFunction, X: Rows, cache_bytes: float = 4e8) -> Gram:
     """The form of K that suits this kernel and these rows."""
     m, d = X.shape
-    if isinstance(kernel, Kernel) and has_narrow_features(kernel, m, d) and (d < m or sparse.issparse(X)):
+    # Sparse or wide rows make costly blocks, so a linear kernel's values are kept while they fit in the cache.
+    worth_keeping = (sparse.issparse(X) or d > min(m, MOST_FEATURES)) and 4 * m * m <= cache_bytes
+    if isinstance(kernel, Kernel) and has_narrow_features(kernel, m, d) and not worth_keeping:
         return FeatureGram(kernel.features(X))
     tiler, definite = tiler_for(kernel, X), isinstance(kernel, Kernel) and kernel.always_definite
     if 8 * m * m > cache_bytes or (m > ALWAYS_STORED and tiler.work <= COSTLY):
         return TiledGram(tiler, X, definite, cache_bytes)
     K = np.empty((m, m))
-    tiler.fill(tiler.left(X), tiler.right(X), K)
+    tiler.fill_square(tiler.left(X), tiler.right(X), K)
     return StoredGram(K, definite)

@@ -82,6 +82,7 @@ class Point:
             self.delta = 1.0
         else:
             self.delta = float(problem.shift - np.vdot(problem.target, self.x) if delta is None else delta)
+        self.moves = 0
         self.refresh()
 
     @classmethod
@@ -112,6 +113,7 @@ class Point:
         change, gram = _store(new, rows, self.x, self.problem.lower, self.problem.upper), self.problem.gram
         error, moved = gram.roughness * math.sqrt(change @ change), change.nonzero()[0]
         self.Kc += gram.push(rows[moved], change[moved], rough=error < allowed_error)
+        self.moves += 1
         self.drift = math.hypot(self.drift, error if error < allowed_error else 0.0)
         self.survey()
 
@@ -146,8 +148,14 @@ class Point:
         """The squared distance of the two hull points that x describes, as a share of K's size."""
         if not self.problem.between_hulls:
             return math.inf
-        squared = 2 * self.objective + self.residual**2 * (abs(self.residual) > 1e-9 * (self.problem.unit or 1.0))
-        return squared / (self.problem.gram.scale * self.problem.totals[0] ** 2)
+        squared = 2 * self.objective + self.residual * (2 * self.delta + self.residual)
+        return abs(squared) / (self.problem.gram.scale * self.problem.totals[0] ** 2)
+
+    @property
+    def separates(self) -> bool:
+        """Whether the hulls are shown to be apart. Within a tolerance alone, hulls that touch would pass."""
+        doubt = 0.0 if self.problem.shift is None else 2 * self.gap + abs(self.delta * self.residual) - self.objective
+        return (doubt <= 0 or self.problem.gram.definiteness == "indefinite") and self.distance >= NO_DISTANCE
 
     @property
     def rounding(self) -> float:
@@ -157,7 +165,7 @@ class Point:
 
     def is_settled(self, tol: float) -> bool:
         """Whether there is nothing left to do: the point is optimal, or shows that the hulls meet."""
-        return self.violation <= tol or self.distance < NO_DISTANCE
+        return (self.violation <= tol and self.separates) or self.distance < NO_DISTANCE
 
     def violators(self) -> int:
         """How many variables sit at a bound that they want to leave."""
@@ -169,10 +177,18 @@ class Point:
         if np.count_nonzero(keep) + more >= 0.8 * len(keep):
             return np.arange(len(keep))
         chosen, each = keep.copy(), max(1, more // len(self.urges))
-        for urge in self.urges:
+        for side, urge in enumerate(self.urges):
             candidates = ((urge > -np.inf) & ~keep).nonzero()[0]  # partitioning is slow on a mass of ties
-            best = candidates if len(candidates) <= each else candidates[urge[candidates].argpartition(-each)[-each:]]
-            chosen[best] = True
+            if len(candidates) > each:
+                urges = urge[candidates]
+                # The worst violators are often neighbours, and one of them would do for all. So while there are
+                # many, take them from a sample, with the very worst to make sure of progress.
+                many = np.count_nonzero(urges > (-1) ** side * self.levels[side // 2])
+                stride = max(1, many // (4 * each))
+                chosen[candidates[urges.argmax()]] = True
+                first = self.moves % stride
+                candidates = candidates[first::stride][urges[first::stride].argpartition(-each)[-each:]]
+            chosen[candidates] = True
         return chosen.nonzero()[0]
 
     def restricted(self, rows: np.ndarray) -> tuple[np.ndarray, ...]:

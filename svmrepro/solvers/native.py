@@ -1,7 +1,6 @@
 """The native backend: decomposition, by SMO while that is cheap and by the active-set method once it is not."""
 
 import math
-import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,27 +11,19 @@ from svmrepro.qp.problem import Problem, Solution
 from svmrepro.solvers import smo
 from svmrepro.solvers.interior import interior_point
 
-
-def P(name, default):
-    return type(default)(os.environ.get(name, default))
-
-
-NEW_ROWS = P("NEW", 512)  # violators that enter the working set in a round
-MOST_KEPT = P("KEPT", 6000)  # free rows that stay in it
-SMO_STEPS = P("STEPS", 10)  # a round's steps, for each row of its working set
-INNER = P("INNER", 0.1)
-WHOLE = P("WHOLE", 700)
-STIFFNESS = P("STIFF", 0.05)
-EAGER = P("EAGER", 1.0)
-IPM = P("IPM", 700)
-TRACE = P("TRACE", 0)
+WHOLE = 600  # rows up to which the working set is the whole problem
+NEW_ROWS = 512  # violators that enter the working set in a round
+MOST_KEPT = 6000  # free rows that stay in it
+STEPS_A_ROW = 8  # the most SMO steps in a round, for each row of the working set
+STIFFNESS = 0.05  # δ's weight in SMO's block, beside K's
+INTERIOR_FROM = 700  # rows from which a narrow Gram matrix goes to the interior-point method
 PATIENCE = 6  # rounds without progress before the solver gives up
 
 
 @dataclass(frozen=True)
 class Native:
     def solve(self, problem: Problem, tol: float, max_iter: int | None, start: np.ndarray | None) -> Solution:
-        if problem.gram.features is not None and len(problem.gram) > IPM:
+        if problem.gram.features is not None and len(problem.gram) >= INTERIOR_FROM:
             return interior_point(problem, max_iter)
         return _Decomposition(problem, tol, start).run(max_iter or 2**62)
 
@@ -48,6 +39,7 @@ class _Decomposition:
         self.point = Point.near(problem, start, delta=0.0)
         self.spent = 0.0  # on SMO, in nanoseconds by a fixed model, so that a run repeats exactly
         self.exact_method_works = problem.gram.definiteness != "indefinite"
+        self.smo_ran_out = False
         self.rows, self.buffer = np.arange(0), np.empty(0, np.float32)
 
     def run(self, limit: int) -> Solution:
@@ -60,24 +52,13 @@ class _Decomposition:
                 break
             exact = self.exact_method_works and (exact or self._exact_method_pays())
             if exact:
-                if point.drift:
+                if point.drift > 0.02 * point.gap:
                     point.refresh()
-                taken = optimise_exactly(point, self.tol, limit - steps)
+                taken = optimise_exactly(point, self.tol, limit - steps, 0.005 * point.gap * (point.violators() > 200))
                 self.exact_method_works = taken > 0
             else:
                 taken = self._smo_round(limit - steps)
             steps += taken
-            if TRACE:
-                print(
-                    "exact" if exact else "smo",
-                    len(self.rows),
-                    taken,
-                    "free",
-                    point.free.sum(),
-                    "viol",
-                    point.violators(),
-                    f"{point.violation:.2e} gap {point.gap:.1e} d {point.delta:.2e} res {point.residual:.1e} drift {point.drift:.1e} spent {self.spent / 1e6:.2f}",
-                )
             improved = point.gap < 0.9 * least_gap or point.objective < least_objective - 1e-12 * abs(point.objective)
             idle = 0 if improved else idle + (1 if exact else 0.1)
             least_gap, least_objective = min(least_gap, point.gap), min(least_objective, point.objective)
@@ -91,12 +72,15 @@ class _Decomposition:
         free = int(np.count_nonzero(point.free))
         rows = min(m, free + 400)
         decades_done = max(0.5, -math.log10(point.violation)) if point.violation < 1 else 0.5
-        remaining = self.spent * min(2.0, max(0.3, -math.log10(self.tol) / decades_done - 1))
+        remaining = 3 * self.spent * min(2.0, max(0.3, -math.log10(self.tol) / decades_done - 1))
         fixed = 1e5 + free**3 / 100 + 2 * rows**2
-        if free > MOST_FREE or remaining * EAGER < fixed:
+        if free > MOST_FREE or remaining < fixed:
             return False
-        pivots = 2 * point.violators() + free / 5
-        return remaining * EAGER > fixed + pivots * (2000 + 0.25 * free * rows)
+        violators = point.violators()
+        if violators > max(400, free) and not self.smo_ran_out:  # the work is in finding the rows, not in solving
+            return False
+        pivots = 2 * violators + free / 5
+        return remaining > fixed + pivots * (2000 + 0.25 * free * rows)
 
     def _smo_round(self, limit: int) -> int:
         point, problem, gram = self.point, self.problem, self.problem.gram
@@ -110,11 +94,12 @@ class _Decomposition:
         K = self._block(rows)
         x, lower, upper, group, score = point.restricted(rows)
         whole, unit = len(rows) == len(gram), point.gap or 1.0
-        tolerance = max(0.8 * self.tol * point.unit / unit, 1e-4 if whole else INNER)
-        limit = min(limit, SMO_STEPS * len(rows))
+        tolerance = max(0.8 * self.tol * point.unit / unit, 1e-4 if whole else 0.1)
+        limit = min(limit, STEPS_A_ROW * len(rows))
         steps = smo.smo(
             K, x, lower, upper, group, score, np.array(point.levels), unit, unit / gram.scale, tolerance, limit
         )
+        self.smo_ran_out = steps == limit
         if self.stiffness:
             point.delta -= self.stiffness * float(np.vdot(problem.target[:, rows], x - point.x[:, rows]))
         point.move(rows, x, allowed_error=0.05 * point.gap)

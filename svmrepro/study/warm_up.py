@@ -9,5 +9,12 @@ from svmrepro.models.hulls import ReducedConvexSVR
 
 @cache
 def warm_up() -> None:
-    x = np.linspace(-1, 1, 100)[:, None]
-    ReducedConvexSVR(epsilon=0.5, solver="native").fit(x, np.sin(9 * x[:, 0])).predict(x)
+    x = np.linspace(-1, 1, 900)[:, None]
+    y = np.sin(9 * x[:, 0])
+    # Between them these use a stored, a tiled and a narrow Gram matrix.
+    for rows, settings in (
+        (slice(0, None, 9), {}),
+        (slice(0, None, 9), {"cache_size": 0.01}),
+        (slice(None), {"kernel": "linear"}),
+    ):
+        ReducedConvexSVR(epsilon=1.0, solver="native", **settings).fit(x[rows], y[rows]).predict(x)
