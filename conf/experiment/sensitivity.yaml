@@ -28,4 +28,4 @@ parts:
   10% outliers: {<<: *outliers, protocol: {outliers: 0.1}}
 assumptions:
   - An outlier is a training target moved up or down by five standard deviations. Test targets are left alone.
-  - Among outliers C-SVR chooses ε from the data, since no fixed ε holds them all; RC-SVR runs both ways.
+  - Among outliers C-SVR chooses ε from the data, since at ε = 3 it would have to pass through each one; RC-SVR runs both ways.

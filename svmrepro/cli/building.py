@@ -11,10 +11,12 @@ import pandas as pd
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
+from svmrepro.checks import require
 from svmrepro.cli.configuration import Job, literal, options_of, packaged, settings_from
 from svmrepro.data.dataset import Dataset
 from svmrepro.errors import InputError
 from svmrepro.models.base import KernelModel
+from svmrepro.report.charts import CHARTS
 from svmrepro.settings import Settings
 from svmrepro.storage import digest
 from svmrepro.study.comparison import Comparison, Method
@@ -171,6 +173,8 @@ def series_of(job: Job) -> list[Series]:
     sys.path += [str(folder) for folder in job.plug_ins if str(folder) not in sys.path]
     settings = job.settings
     if settings.study == "fits":
+        for name in settings.figures:
+            require(name in CHARTS, "figures", name, ", ".join(CHARTS))
         if found := list[Series](_comparisons(job)):
             return found
         raise InputError("None of the chosen methods takes part in this experiment. Use method=all.")

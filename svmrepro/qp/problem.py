@@ -1,7 +1,8 @@
 """The one quadratic programme that every model states, and what a backend must provide."""
 
+import math
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -29,8 +30,8 @@ class Problem:
     target: np.ndarray
     lower: np.ndarray
     upper: np.ndarray
-    group: np.ndarray
-    totals: np.ndarray
+    group: Any
+    totals: Any
     unit: float | None = 1.0  # the size of a score that `tol` is relative to; None for half the gap between two levels
     shift: float | None = None
 
@@ -41,6 +42,8 @@ class Problem:
             full[...] = getattr(self, name)
             setattr(self, name, full)
         self.totals = np.array(self.totals, dtype=float)
+        if not math.isfinite(self.upper.sum() - self.lower.sum()):
+            raise InputError("The dual's bounds must be finite. Lower C or the weights.")
 
     @property
     def between_hulls(self) -> bool:

@@ -55,7 +55,7 @@ def losses_by_method(table: pd.DataFrame) -> Figure | None:
     for (dataset, cells), ax in zip(sets, axes, strict=True):
         loss, places = cells["loss"].iloc[0], np.arange(len(cells))
         factor, tied = 1 if loss == "mse" else 100, cells["tied_with_best"].eq(True).to_numpy()
-        for chosen, label, number in ((tied, "not told from the best", 0), (~tied, "others", 1)):
+        for chosen, label, number in ((tied, "cannot be told from the best", 0), (~tied, "others", 1)):
             if chosen.any():
                 mean, std = factor * cells[loss][chosen], factor * cells["std"][chosen].fillna(0)
                 ax.errorbar(mean, places[chosen], xerr=std, linestyle="", capsize=2, label=label, **pen(number))
@@ -64,7 +64,8 @@ def losses_by_method(table: pd.DataFrame) -> Figure | None:
         ax.set(ylim=(len(cells) - 0.5, -0.5), xlim=(0, None), title=literal(str(dataset)))
         ax.set_xlabel("test MSE ± std" if loss == "mse" else "test error, % ± std")
     if table["tied_with_best"].notna().any():
-        chart.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+        legend = {label: handle for ax in axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
+        chart.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=2)
     return chart
 
 
@@ -144,7 +145,7 @@ def mse_by_outliers(table: pd.DataFrame) -> Figure | None:
             number,
         )
     ax.set(xlabel="outliers among the training targets, %", yscale="log")
-    ax.legend()
+    chart.legend(loc="outside lower center", ncols=2)
     return chart
 
 

@@ -23,7 +23,7 @@ LINES: dict[str, dict[str, Any]] = {
 AREAS: dict[str, dict[str, Any]] = {
     "upper hull": {"facecolor": (BLUE, 0.25), "edgecolor": BLUE},
     "lower hull": {"facecolor": (VERMILION, 0.25), "edgecolor": VERMILION},
-    "upper outline": {"fill": False, "edgecolor": BLUE, "linestyle": ":"},
+    "upper outline": {"fill": False, "edgecolor": BLUE, "linestyle": ":", "label": "full hull"},
     "lower outline": {"fill": False, "edgecolor": VERMILION, "linestyle": ":"},
 }
 BANDS: dict[str, dict[str, Any]] = {
@@ -106,7 +106,8 @@ def figure_of(scenes: list[tuple[str, Drawing]]) -> Figure:
             place = ax.get_subplotspec()
             ax.remove()
             ax = figure.add_subplot(place, projection="3d", elev=10)
-            ax.set_box_aspect(None, zoom=0.9)
+            ax.set_box_aspect(None, zoom=0.95)
+            ax.locator_params(nbins=3)
         draw(drawing, ax).set_title(title)
         if "plane" not in drawing:
             ax.set_aspect("equal")

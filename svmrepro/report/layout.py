@@ -160,8 +160,10 @@ def _fits(table: pd.DataFrame, tuned: bool) -> list[Block]:
 
 def _others(table: pd.DataFrame) -> list[Block]:
     """Theorems and scenes: whatever their rows measured."""
+    forms = {"support_vectors": "g", "worst_violation": ".1e"}
+    table = table.rename(columns={"violation": "worst_violation"})
     hidden = ("method", "label", "planned", "trials", "status")
-    measures = {name.replace("_", " "): _shown(name) for name in table if name not in hidden}
+    measures = {name.replace("_", " "): _shown(name, forms.get(name)) for name in table if name not in hidden}
     cases = {"cases": _shown("trials", "d")} if table["planned"].max() > 1 else {}
     columns = {"": _shown("label")} | cases | measures | {"status": _shown("status")}
     if cases:

@@ -1,0 +1,3 @@
+_target_: lab_models.ripples
+rows: 120
+seed: ${seed}

@@ -1,0 +1,4 @@
+moody:
+  _target_: faulty.Moody
+  grid:
+    alpha: [1, 2, 3]

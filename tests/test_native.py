@@ -1,0 +1,99 @@
+"""The paths that only large, wide or sparse problems take."""
+
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from problems import wavy
+from scipy import sparse
+from sklearn import svm
+from sklearn.base import clone
+from sklearn.metrics.pairwise import laplacian_kernel
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from svmrepro import SVC, SVR, ConvexSVR, NuSVR, ReducedConvexSVR, SharedGram
+from svmrepro.compute.threads import cores
+
+
+@pytest.mark.parametrize(
+    ("columns", "settings"),
+    [
+        (4, {}),
+        (4, {"kernel": "linear"}),
+        (4, {"kernel": "poly", "coef0": 1.0, "gamma": 0.1}),
+        (60, {}),
+        (60, {"cache_size": 8}),
+        (60, {"cache_size": 1}),
+        (4, {"kernel": laplacian_kernel, "cache_size": 8}),
+    ],
+)
+def test_large_fits_agree_with_libsvm(columns, settings):
+    X, y = wavy(2200, columns)
+    ours = SVR(**settings, solver="native").fit(X, y)
+    assert ours.verdict_ == "optimal"
+    np.testing.assert_allclose(
+        ours.predict(X), svm.SVR(**settings | {"cache_size": 200}, tol=1e-5).fit(X, y).predict(X), atol=1e-3
+    )
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+@pytest.mark.parametrize("model", [ReducedConvexSVR(epsilon=1.3), ConvexSVR(epsilon=2.5), NuSVR(C=100)])
+def test_large_fits_agree_with_cvxopt(model, kernel):
+    X, y = wavy(1300)
+    native, reference = (clone(model).set_params(kernel=kernel, solver=name).fit(X, y) for name in ("native", "cvxopt"))
+    np.testing.assert_allclose(native.predict(X), reference.predict(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("settings", [{"kernel": "linear"}, {"kernel": "linear", "cache_size": 1}, {"kernel": "rbf"}])
+def test_sparse_rows_give_the_dense_answer(settings):
+    random = np.random.default_rng(0)
+    X = sparse.random(700, 3000, 0.01, "csr", random_state=random)
+    y = X @ random.normal(size=3000) > 0
+    model, dense = SVC(**settings).fit(X, y), SVC(**settings).fit(X.toarray(), y)
+    assert sparse.issparse(model.support_vectors_)
+    for queries in (X[:50], X[:50].toarray()):
+        np.testing.assert_allclose(model.decision_function(queries), dense.decision_function(X[:50]), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "path"),
+    [
+        (SVR(), "C", [1, 100, 10]),
+        (NuSVR(C=50), "nu", [0.2, 0.9, 0.4]),
+        (ReducedConvexSVR(epsilon=1.0), "nu", [0.1, 0.7, 0.3]),
+    ],
+)
+def test_warm_starts_change_no_prediction(model, name, path):
+    (X, y), shared = wavy(300), SharedGram()
+    warm = clone(model).set_params(warm_start=True)
+    for value in path:
+        cold = clone(model).set_params(**{name: value}).fit(X, y)
+        np.testing.assert_allclose(
+            warm.set_params(**{name: value}).fit(X, y, shared=shared).predict(X), cold.predict(X), atol=1e-4
+        )
+    assert warm.fit(X, y).n_iter_ < cold.n_iter_
+    other_split = clone(cold).fit(X[40:], y[40:], start=cold.row_coef_[40:])
+    np.testing.assert_allclose(other_split.predict(X), clone(cold).fit(X[40:], y[40:]).predict(X), atol=1e-4)
+
+
+def test_threads_follow_the_blas_limit_and_restore_it():
+    with threadpool_limits(1), cores as count:
+        assert count == 1
+    before = [library["num_threads"] for library in threadpool_info()]
+    SVR().fit(*wavy(1500))
+    assert [library["num_threads"] for library in threadpool_info()] == before
+
+
+def test_ctrl_c_stops_a_fit():
+    script = """
+import numpy as np, signal, svmrepro
+X = np.random.default_rng(0).normal(size=(300_000, 10))
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.alarm(2)
+svmrepro.SVR(C=1000).fit(X, np.sin(X.sum(axis=1)))
+"""  # this fit would take hours
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert result.returncode == -signal.SIGINT
+    assert "KeyboardInterrupt" in result.stderr
