@@ -40,7 +40,7 @@ def test_exact_boston_solutions(case, solver):
         ("SVR", {"C": 100}),
         ("NuSVR", {"C": 100, "nu": 0.3}),
         ("SVC", {"C": 10}),
-        ("NuSVC", {"nu": 0.6}),
+        ("NuSVC", {"nu": 0.61}),
     ],
 )
 def test_agrees_with_libsvm(name, parameters, kernel, solver):
@@ -52,6 +52,19 @@ def test_agrees_with_libsvm(name, parameters, kernel, solver):
     np.testing.assert_allclose(
         *(getattr(model.fit(X, y), answer)(queries) for model in (ours, theirs)), rtol=0, atol=1e-3
     )
+
+
+@every_solver
+def test_with_no_free_variable_the_intercept_is_the_intervals_middle(solver):
+    """Here νm/2 is whole. LIBSVM leaves a multiplier of 4e-14, which sends it to one end of the interval."""
+    X, y = wavy(90)
+    ours, theirs = NuSVC(nu=0.6, kernel="linear", solver=solver), svm.NuSVC(nu=0.6, kernel="linear", tol=1e-7)
+    np.testing.assert_allclose(
+        *(model.fit(X, y > 0).coef_ / np.linalg.norm(model.coef_) for model in (ours, theirs)), atol=1e-5
+    )
+    margins, used = ours.functional_margins(X, y > 0)[y <= 0], ours.row_coef_[0, y <= 0] != 0
+    assert margins[used].max() < 1 - 1e-3
+    assert margins[used].max() + margins[~used].min() == pytest.approx(2, abs=1e-5)
 
 
 @every_solver

@@ -67,16 +67,15 @@ def test_a_scheduler_that_is_not_there(cli):
     "launcher",
     [
         ["hydra/launcher=joblib"],
-        [
-            "hydra/launcher=slurm",
-            "hydra.launcher._target_=hydra_plugins.hydra_submitit_launcher.submitit_launcher.LocalLauncher",
-        ],
+        ["hydra/launcher=slurm", "hydra.launcher._target_=hydra_plugins.local_slurm.LocalSlurm"],
     ],
-    ids=["joblib", "slurm preset on submitit's local executor"],
 )
 def test_launchers(cli, launcher):
     options = ("--config-dir", ROOT / "experiments/lab", *LAB)
-    assert "1 of 2 jobs failed" in cli("-m", *options, *launcher, "method.nu_svr.nu=0.5,7", code=1)
+    command = [sys.executable, "-m", "svmrepro", "-m", *options, *launcher, "method.nu_svr.nu=0.5,7"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests/launcher")}
+    result = subprocess.run(command, cwd=cli.folder, env=environment, capture_output=True, text=True, timeout=200)
+    assert (result.returncode, "1 of 2 jobs failed" in result.stderr) == (1, True), result.stderr
     swept = cli.table()["mse"].tolist()
     cli(*options, "method.nu_svr.nu=0.5", "recompute=true")
     assert cli.table()["mse"].tolist() == swept

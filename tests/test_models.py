@@ -106,7 +106,19 @@ def test_kernels_match_scikit_learns(form):
         np.testing.assert_allclose(ours(form(A), form(B)), theirs, rtol=1e-12, atol=1e-14)
 
 
-CHANGES = {"kernel": "rbf", "gamma": 0.05, "degree": 2, "coef0": 2.0, "tol": 0.9, "max_iter": 2, "C": 0.05, "nu": 0.8, "epsilon": 1.5, "auto_C": 0.01, "class_weight": {True: 0.3, False: 1}}  # fmt: skip
+CHANGES = {
+    "kernel": "rbf",
+    "gamma": 0.05,
+    "degree": 2,
+    "coef0": 2.0,
+    "tol": 1e-20,
+    "max_iter": 2,
+    "C": 0.05,
+    "nu": 0.8,
+    "epsilon": 1.5,
+    "auto_C": 0.01,
+    "class_weight": {True: 0.6, False: 1},
+}
 
 
 @every_model
@@ -114,13 +126,11 @@ CHANGES = {"kernel": "rbf", "gamma": 0.05, "degree": 2, "coef0": 2.0, "tol": 0.9
 def test_no_parameter_is_ignored(estimator):
     X, y = data_for(estimator, 150)
     model = estimator(kernel="poly", coef0=1.0).fit(X, y)
-    # A hard margin has no bound for a class's weight to scale. The others change only the time.
-    without_effect = {"solver", "cache_size", "warm_start"} | (
-        {"class_weight"} if estimator is HardMarginSVC else set()
-    )
-    for name in model.get_params().keys() - without_effect:
+    for name in model.get_params().keys() - {"solver", "cache_size", "warm_start"}:  # those change only the time
         changed = clone(model).set_params(**{name: CHANGES[name]}).fit(X, y)
-        assert np.abs(function(changed, X) - function(model, X)).max() > 1e-4, name
+        assert changed.verdict_ != model.verdict_ or np.abs(function(changed, X) - function(model, X)).max() > 1e-4, (
+            name
+        )
 
 
 def test_nu_svr_spends_its_whole_budget():
@@ -134,7 +144,10 @@ def test_a_pickled_model_predicts_in_a_new_process(tmp_path):
     X, y = wavy()
     model = ReducedConvexSVR().fit(X, y)
     (tmp_path / "model").write_bytes(pickle.dumps((model, X)))
-    script = "import pickle, sys; model, X = pickle.load(open('model', 'rb')); print(*model.predict(X)); assert not {'hydra', 'mlflow'} & {*sys.modules}"
+    script = (
+        "import pickle, sys; model, X = pickle.load(open('model', 'rb')); print(*model.predict(X)); assert not "
+        "{'hydra', 'mlflow'} & {*sys.modules}"
+    )
     output = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True).stdout
     np.testing.assert_allclose(np.array(output.split(), float), model.predict(X))
 

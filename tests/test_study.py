@@ -142,7 +142,7 @@ def test_holm_and_the_corrected_t_test():
 
 def test_equal_methods_are_not_called_different_too_often():
     """Each method regresses on its own one of three equally useful features, over overlapping splits."""
-    random, runs, alarms = np.random.default_rng(0), 1000, np.zeros(2)
+    random, runs, alarms = np.random.default_rng(0), 20_000, np.zeros(2)
     for _ in range(runs):
         X = random.normal(size=(3, 100))
         y, order = X.sum(axis=0) + random.normal(size=100), random.permuted(np.tile(np.arange(100), (10, 1)), axis=1)

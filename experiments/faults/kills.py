@@ -62,7 +62,8 @@ def main() -> None:
                     (os.killpg if kills % 2 else os.kill)(process.pid, signal.SIGKILL)
                     process.wait()
                     kills += 1
-                assert kept <= (kept := records(folder)), "a stored fit was lost"
+                before, kept = kept, records(folder)
+                assert before <= kept, "a stored fit was lost"
                 print(f"killed at {moment:.1f} s, with {len(kept)} fits stored")
             assert (finished_table(folder) - expected).abs().max() < 1e-4, "the table differs"
     print(f"{kills} kills: nothing lost or doubled")

@@ -118,7 +118,8 @@ def _methods(settings: Settings, kernel_name: str) -> Iterator[Method]:
             continue
         if ignored := {"gamma", "degree", "coef0"} & {*fixed, *grid, *search}:
             raise InputError(
-                f"{key} sets {ignored.pop()}, which belongs to the kernel. Write kernel.gamma, kernel.degree or kernel.coef0."
+                f"{key} sets {ignored.pop()}, which belongs to the kernel. Write kernel.gamma, "
+                "kernel.degree or kernel.coef0."
             )
         for label, kernel in options_of(settings.kernel, kernel_name):
             extra = {

@@ -66,7 +66,10 @@ def _check_plug_ins(folder: Path) -> None:
 def _explained(error: Exception, arguments: list[str]) -> str:
     text = without_credentials(str(error)).partition("Config search path")[0].strip()
     if wrong := re.match(r"Could not override '([\w.]+)'", text):
-        return f"There is no key {wrong[1]!r}.{_suggestion(wrong[1], arguments)} A new parameter of a method or kernel needs a + in front."
+        return (
+            f"There is no key {wrong[1]!r}.{_suggestion(wrong[1], arguments)} A new parameter of a "
+            "method or kernel needs a + in front."
+        )
     if "grammar" in text or re.search(
         "LexerNoViableAlt|mismatched input|extraneous input|no viable alternative|Error parsing|missing EQUAL", text
     ):

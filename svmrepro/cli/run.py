@@ -67,7 +67,7 @@ def describe(job: Job, series: "list[Series]") -> dict[str, Any]:
     }
     choices = job.choices if settings.study == "fits" else {"solver": job.choices["solver"]}
     if len(names := {cell.get("dataset") for cell in cells} - {None}) == 1:
-        choices = choices | {"dataset": names.pop()}
+        choices = choices | {"dataset": str(names.pop())}
     words = re.sub(
         r"[^A-Za-z0-9_]+", "-", "-".join(word[:30] for word in dict.fromkeys([settings.name, *choices.values()]))
     ).strip("-")
@@ -163,7 +163,8 @@ def run(job: Job) -> int:
         if problem := logger.log(folder):
             command = shlex.join(["svmrepro", "send", str(folder), "--uri", logger.destination.shown])
             print(
-                f"svmrepro: MLflow did not get this run ({problem}). It is safe on disk; send it later with:\n  {command}",
+                f"svmrepro: MLflow did not get this run ({problem}). It is safe on disk; send "
+                f"it later with:\n  {command}",
                 file=sys.stderr,
             )
             return code or NOT_LOGGED

@@ -10,6 +10,7 @@ from typing import Any
 
 from numba import njit
 from numba.core import event
+from numba.extending import intrinsic
 
 # Reordering lets loops vectorise. Infinities and NaNs keep their meaning, so a failure stays visible.
 _njit = partial(njit, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "arcp"})
@@ -20,6 +21,11 @@ def compiled(function: Callable[..., Any]) -> Any:
         return _njit(cache=True)(function)
     except RuntimeError:  # neither the install nor the home folder can hold the cache
         return _njit(function)
+
+
+def emitted(function: Callable[..., Any]) -> Any:
+    """An operation that writes its own LLVM code. Compiled functions call it without its first argument."""
+    return intrinsic(function)
 
 
 class _Notice(event.Listener):

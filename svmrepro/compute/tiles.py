@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.extending import intrinsic
 
-from svmrepro.compute.jit import compiled
+from svmrepro.compute.jit import compiled, emitted
 
 POWER, EXP2, TANH = range(3)
 TILE_ROWS, TILE_COLUMNS = 96, 384
 
 
-@intrinsic
+@emitted
 def _exp2(typer: Any, value: Any) -> Any:
     """2**value for value ≤ 0, to the type's last bit or two. Unlike np.exp, it vectorises."""
     width = value.bitwidth

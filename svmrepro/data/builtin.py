@@ -70,7 +70,8 @@ def openml(name: str, version: int | str = "active") -> Dataset:
         X, y = datasets.fetch_openml(str(name), version=version, as_frame=True, return_X_y=True, n_retries=1)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"OpenML did not give {name!r}: {error}. Check the name and the connection, or download it and use dataset=file."
+            f"OpenML did not give {name!r}: {error}. Check the name and the connection, or "
+            "download it and use dataset=file."
         ) from None
     if not isinstance(y, pd.Series):
         raise InputError(f"OpenML's {name!r} has no single target. Download it, and use dataset=file.")

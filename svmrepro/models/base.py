@@ -113,7 +113,7 @@ class KernelModel(BaseEstimator, ABC):
 
     def _keep(self, X: Rows, kept: np.ndarray, coef: np.ndarray, certificates: list[Certificate]) -> None:
         """Store the function with coefficients coef[problem, kept row], and say if it is not certified."""
-        used = coef.any(axis=0).nonzero()[0]
+        used = np.flatnonzero(coef.any(axis=0))
         self.support_, self._coef, self._coef_shape = kept[used], coef[:, used], (len(coef), X.shape[0])
         self._expansion: Expansion | FeatureExpansion | None = None
         self.support_vectors_ = np.empty((0, 0)) if self.kernel_ is None else X[self.support_]
@@ -141,7 +141,10 @@ class KernelModel(BaseEstimator, ABC):
                 "Scale the features and the target, or make the problem milder: a lower C or degree, a larger epsilon."
             )
         )
-        return f"The fit is not certified: its KKT violation is {self.kkt_violation_:.1e}, above tol={self.tol:g}. {remedy}"
+        return (
+            f"The fit is not certified: its KKT violation is {self.kkt_violation_:.1e}, above "
+            f"tol={self.tol:g}. {remedy}"
+        )
 
     def _functions(self, X: Any) -> np.ndarray:
         """Σ cᵢ k(xᵢ, x), a column for each problem."""
@@ -172,7 +175,7 @@ class KernelModel(BaseEstimator, ABC):
 
     def _forget(self) -> None:
         """A fit that raises must not leave the last one's function beside its own attributes."""
-        vars(self).pop("verdict_", None)
+        self.__dict__.pop("verdict_", None)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "verdict_")

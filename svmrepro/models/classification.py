@@ -31,18 +31,14 @@ def _closest_points(gram: Gram, t: np.ndarray, bounds: np.ndarray) -> Problem:
 class KernelClassifier(ClassifierMixin, KernelModel):
     """A subclass states its two-class `dual`. More classes get one problem each, against the rest."""
 
-    class_weight: Any = None
-
     @abstractmethod
     def dual(self, gram: Gram, t: np.ndarray, weights: np.ndarray) -> Problem: ...
 
     def _why_hulls_meet(self) -> str:
         return "The classes' hulls meet, so no plane separates them."
 
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        known = self.class_weight is None or isinstance(self.class_weight, dict) or self.class_weight == "balanced"
-        require(known, "class_weight", self.class_weight, "None, 'balanced' or a dict from label to weight")
+    def _bound_weights(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return weights
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, start: Any = None, shared: SharedGram | None = None
@@ -53,15 +49,8 @@ class KernelClassifier(ClassifierMixin, KernelModel):
         X, y = inputs.training_data(self, X, y, numeric=False)
         if y.dtype.kind not in "iub" and not (y.dtype.kind == "f" and (y == y.round()).all()):
             check_classification_targets(y)
-        row_weights = weights = inputs.row_weights(sample_weight, len(y))
-        if self.class_weight is not None:
-            labels, codes = np.unique(y[weights > 0], return_inverse=True)
-            by_class = compute_class_weight(
-                self.class_weight, classes=labels, y=labels[codes], sample_weight=weights[weights > 0]
-            )
-            weights = weights.copy()
-            weights[weights > 0] *= by_class[codes]
-            weights = inputs.row_weights(weights, len(y))
+        row_weights = inputs.row_weights(sample_weight, len(y))
+        weights = self._bound_weights(y, row_weights)
         kept = weights.nonzero()[0]
         self.classes_ = np.unique(y[kept])
         if len(self.classes_) < 2:
@@ -120,7 +109,29 @@ def _squeezed(columns: np.ndarray) -> np.ndarray:
 
 
 @parameters
-class SVC(KernelClassifier):
+class SoftClassifier(KernelClassifier):
+    """One whose multipliers have a bound, which a class's weight can scale."""
+
+    class_weight: Any = None
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        known = self.class_weight is None or isinstance(self.class_weight, dict) or self.class_weight == "balanced"
+        require(known, "class_weight", self.class_weight, "None, 'balanced' or a dict from label to weight")
+
+    def _bound_weights(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        if self.class_weight is None:
+            return weights
+        kept, scaled = weights > 0, weights.copy()
+        labels, codes = np.unique(y[kept], return_inverse=True)
+        scaled[kept] *= compute_class_weight(self.class_weight, classes=labels, y=y[kept], sample_weight=weights[kept])[
+            codes
+        ]
+        return inputs.row_weights(scaled, len(y))
+
+
+@parameters
+class SVC(SoftClassifier):
     """The soft margin: minimise ½ Σ aᵢaⱼtᵢtⱼKᵢⱼ − e'a subject to t'a = 0, 0 ≤ a ≤ C."""
 
     C: float = 1.0
@@ -148,7 +159,7 @@ class HardMarginSVC(KernelClassifier):
 
 
 @parameters
-class NuSVC(KernelClassifier):
+class NuSVC(SoftClassifier):
     """ν-SVC: the closest points of the two classes' hulls, reduced by D = 2/(νm)."""
 
     nu: float = 0.5
@@ -161,7 +172,7 @@ class NuSVC(KernelClassifier):
         if self.nu > 2 * self._smallest_share * (1 + 1e-12):
             raise NoSolutionError(
                 f"nu={self.nu:g} is infeasible: it may be at most twice the smallest class's share of the rows. "
-                f"Use nu={math.floor(2e3 * self._smallest_share) / 1e3:g} or less, or class_weight='balanced'."
+                f"Use nu={math.floor(2e3 * self._smallest_share + 1e-10) / 1e3:g} or less, or class_weight='balanced'."
             )
         return _closest_points(gram, t, 2 * weights / (self.nu * weights.sum()))
 

@@ -74,7 +74,10 @@ class HullRegressor(KernelRegressor):
         return certificate
 
     def _why_hulls_meet(self, sample: Sample) -> str:
-        message = f"The hulls meet at epsilon={self.epsilon:g}, or come too close to certify: there is no regression function."
+        message = (
+            f"The hulls meet at epsilon={self.epsilon:g}, or come too close to certify: there "
+            "is no regression function."
+        )
         if (epsilon := self._epsilon_that_fits(sample) if self.suggests_epsilon else None) is not None:
             message += f" Use a larger one: epsilon={epsilon:g} fits these data."
         if epsilon is None or not 1e-4 < sample.gram.scale < 1e5 or sample.std < 1e-3:

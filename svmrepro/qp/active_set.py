@@ -199,7 +199,7 @@ def _pivot(
                 pull[a] = score[free[a]]
             _forward(R, pull[:f])
         while added < (1 if careful else ADDED_AT_ONCE) and f < capacity:
-            v = np.argmax(urge)
+            v = int(np.argmax(urge))
             if not urge[v] > max(tolerance / 2, 2 * spread):
                 break
             free[f], urge[v] = v, 0.0

@@ -86,22 +86,23 @@ class Point:
         self.refresh()
 
     @classmethod
-    def near(cls, problem: Problem, c: np.ndarray | None, delta: float | None = None) -> Self:
+    def near(cls, problem: Problem, c: np.ndarray | None) -> Self:
         """A feasible point whose c is as given, as far as the constraints allow."""
-        x = np.zeros(problem.target.shape)
-        if c is not None:
-            rest = c * _stretch(problem, c)
+        x, stretch = np.zeros(problem.target.shape), 0.0
+        if c is not None and c.any():
+            stretch = _stretch(problem, c)
+            rest = c * stretch
             for layer, (lower, upper) in enumerate(zip(problem.lower, problem.upper, strict=True)):
                 x[layer] = np.clip(rest, lower, upper)
                 rest = rest - x[layer]
-        if x.shape[0] == len(problem.totals) == 2:
+        if len(x) == len(problem.totals) == 2:
             # What both sums lack goes on the same rows in both layers, where it leaves c alone.
             lacking = min(problem.totals[0] - x[0].sum(), x[1].sum() - problem.totals[1])
             room = np.minimum(problem.upper[0] - x[0], x[1] - problem.lower[1])
             overlap = np.minimum(np.maximum(lacking - (room.cumsum() - room), 0), room)
             x[0] += overlap
             x[1] -= overlap
-        return cls(problem, x, delta)
+        return cls(problem, x, delta=stretch)  # since x = δc in the hull models
 
     def refresh(self) -> None:
         """Compute Kc anew in double precision."""
@@ -184,7 +185,7 @@ class Point:
                 # The worst violators are often neighbours, and one of them would do for all. So while there are
                 # many, take them from a sample, with the very worst to make sure of progress.
                 many = np.count_nonzero(urges > (-1) ** side * self.levels[side // 2])
-                stride = max(1, many // (4 * each))
+                stride = max(1, int(many) // (4 * each))
                 chosen[candidates[urges.argmax()]] = True
                 first = self.moves % stride
                 candidates = candidates[first::stride][urges[first::stride].argpartition(-each)[-each:]]

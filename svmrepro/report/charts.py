@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from svmrepro.report.layout import SYMBOLS, figure, name_of, setting, varying
-from svmrepro.report.style import literal, panels, pen
+from svmrepro.report.style import legend_below, literal, panels, pen
 
 
 def _whole(table: pd.DataFrame) -> pd.DataFrame:
@@ -64,8 +64,7 @@ def losses_by_method(table: pd.DataFrame) -> Figure | None:
         ax.set(ylim=(len(cells) - 0.5, -0.5), xlim=(0, None), title=literal(str(dataset)))
         ax.set_xlabel("test MSE ± std" if loss == "mse" else "test error, % ± std")
     if table["tied_with_best"].notna().any():
-        legend = {label: handle for ax in axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)}
-        chart.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=2)
+        legend_below(chart, 2)
     return chart
 
 
@@ -145,7 +144,7 @@ def mse_by_outliers(table: pd.DataFrame) -> Figure | None:
             number,
         )
     ax.set(xlabel="outliers among the training targets, %", yscale="log")
-    chart.legend(loc="outside lower center", ncols=2)
+    legend_below(chart, 2)
     return chart
 
 

@@ -8,18 +8,33 @@ from matplotlib.figure import Figure
 
 from svmrepro.geometry import shapes
 from svmrepro.geometry.shapes import Drawing
-from svmrepro.report.style import BLUE, COLOURS, GREEN, ORANGE, PURPLE, VERMILION, literal, panels, pen
+from svmrepro.report.style import BLUE, COLOURS, GREEN, ORANGE, PURPLE, VERMILION, legend_below, literal, panels, pen
 
 DOTS = {"linestyle": "", "markersize": 3.5}
 LINES: dict[str, dict[str, Any]] = {
     "data": DOTS | {"marker": "o", "color": "0.25", "label": "data"},
     "upper points": DOTS | {"marker": "^", "color": BLUE, "label": "data + ε"},
     "lower points": DOTS | {"marker": "v", "color": VERMILION, "label": "data − ε"},
-    "support vectors": DOTS | {"marker": "o", "markersize": 8, "fillstyle": "none", "color": "k", "markeredgewidth": 0.7, "label": "support vectors"},
+    "support vectors": DOTS
+    | {
+        "marker": "o",
+        "markersize": 8,
+        "fillstyle": "none",
+        "color": "k",
+        "markeredgewidth": 0.7,
+        "label": "support vectors",
+    },
     "regression": {"color": "k", "linewidth": 1.3, "label": "regression"},
-    "closest points": {"color": GREEN, "marker": "o", "markersize": 5, "linewidth": 2, "zorder": 5, "label": "closest points"},
+    "closest points": {
+        "color": GREEN,
+        "marker": "o",
+        "markersize": 5,
+        "linewidth": 2,
+        "zorder": 5,
+        "label": "closest points",
+    },
     "witness": {"color": "k", "marker": "X", "markersize": 6, "linewidth": 1.5, "zorder": 5, "label": "Gale's witness"},
-}  # fmt: skip
+}
 AREAS: dict[str, dict[str, Any]] = {
     "upper hull": {"facecolor": (BLUE, 0.25), "edgecolor": BLUE},
     "lower hull": {"facecolor": (VERMILION, 0.25), "edgecolor": VERMILION},
@@ -100,7 +115,6 @@ def figure_of(scenes: list[tuple[str, Drawing]]) -> Figure:
     figure, axes = panels(
         len(scenes), 2.7 if len(scenes) > 3 else 3.7, 2.9 if len(scenes) > 3 else 3.8, sharex=flat, sharey=flat
     )
-    legend = {}
     for (title, drawing), ax in zip(scenes, axes, strict=True):
         if "plane" in drawing:
             place = ax.get_subplotspec()
@@ -113,9 +127,5 @@ def figure_of(scenes: list[tuple[str, Drawing]]) -> Figure:
             ax.set_aspect("equal")
         if flat:
             ax.label_outer()
-        handles, labels = ax.get_legend_handles_labels()
-        legend |= dict(zip(labels, handles, strict=True))
-    figure.legend(
-        legend.values(), legend.keys(), loc="outside lower center", ncols=3 * min(3, len(scenes)) - (len(scenes) == 2)
-    )
+    legend_below(figure, columns=3 * min(3, len(scenes)) - (len(scenes) == 2))
     return figure

@@ -17,7 +17,10 @@ def _messages(record: Record) -> Iterator[str]:
         rows = record.rows.dropna(subset="message").join(record.cells["label"], on="cell")
         for (label, status), each in list(rows.groupby(["label", "status"], sort=False))[:MOST_MESSAGES]:
             example = "For example, on trial" if len(each) > 1 else "On trial"
-            yield f"{label}: {status} in {len(each):,} fit{'s' * (len(each) > 1)}. {example} {each['trial'].iloc[0]}: {each['message'].iloc[0]}"
+            yield (
+                f"{label}: {status} in {len(each):,} fit{'s' * (len(each) > 1)}. {example} "
+                f"{each['trial'].iloc[0]}: {each['message'].iloc[0]}"
+            )
 
 
 def _published(record: Record, table: pd.DataFrame) -> Iterator[str]:
@@ -28,7 +31,10 @@ def _published(record: Record, table: pd.DataFrame) -> Iterator[str]:
         yield "No published figures are shown: the data, kernel or protocol differ from the published ones."
         return
     if has_figures.any():
-        yield f"Published figures: {'; '.join(table['published_source'][has_figures].fillna('source not given').unique())}."
+        yield (
+            "Published figures: "
+            f"{'; '.join(table['published_source'][has_figures].fillna('source not given').unique())}."
+        )
     if judged := int(table["verdict"].notna().sum()):
         yield (
             f"{(table['verdict'] == 'agrees').sum()} of {judged} published MSE cells agree: the difference is within "
@@ -42,7 +48,10 @@ def _certificates(record: Record, table: pd.DataFrame) -> Iterator[str]:
     counts = record.rows["status"].value_counts()
     if optimal := counts.get("optimal"):
         worst = record.rows["kkt_violation"][record.rows["status"] == "optimal"].max()
-        yield f"{optimal:,} fits are certified optimal; the worst KKT violation is {worst:.0e} (tol = {record.config['tol']:g})."
+        yield (
+            f"{optimal:,} fits are certified optimal; the worst KKT violation is {worst:.0e} (tol "
+            f"= {record.config['tol']:g})."
+        )
     if stationary := counts.get("stationary"):
         yield f"{stationary:,} fits are only stationary points, since their kernel is not positive semidefinite."
     if "definiteness_assumed" in table and table["definiteness_assumed"].any():
@@ -53,9 +62,15 @@ def _tuning(table: pd.DataFrame) -> Iterator[str]:
     for _, cell in table.iterrows() if "at_edge" in table else ():
         name = f"{cell['label']} on {cell['dataset']}" if table["dataset"].nunique() > 1 else cell["label"]
         if cell["at_edge"]:
-            yield f"{name} chose the edge of its grid ({cell['at_edge']} of {cell['trials']} splits): a wider one may do better."
+            yield (
+                f"{name} chose the edge of its grid ({cell['at_edge']} of {cell['trials']} splits): "
+                "a wider one may do better."
+            )
         if cell["failed_candidates"] > 0:
-            yield f"{name}: on average {cell['failed_candidates']:.2g} candidates a split failed to fit, and were passed over."
+            yield (
+                f"{name}: on average {cell['failed_candidates']:.2g} candidates a split failed to "
+                "fit, and were passed over."
+            )
 
 
 def notes_on(record: Record, table: pd.DataFrame, has_bold: bool) -> list[str]:
@@ -71,6 +86,7 @@ def notes_on(record: Record, table: pd.DataFrame, has_bold: bool) -> list[str]:
             notes.append("One split gives no standard deviation and no test.")
         if table["method"].isin(["c_svr", "rc_svr"]).any():
             notes.append(
-                "C-SVR is Bi and Bennett's hard tube (C for convex) and RC-SVR their soft one. The classic model is ε-SVR."
+                "C-SVR is Bi and Bennett's hard tube (C for convex) and RC-SVR their soft one. "
+                "The classic model is ε-SVR."
             )
     return [*notes, *record.provenance["notes"]] + [f"Our assumption: {each}" for each in record.config["assumptions"]]

@@ -36,7 +36,9 @@ def _matches(published: dict[str, Any], cell: pd.Series) -> bool:
 
 def beside(table: pd.DataFrame, published: list[dict[str, Any]]) -> pd.DataFrame:
     """Columns for the published figures, the difference in standard errors and a verdict."""
-    found = [next((row for row in reversed(published) if _matches(row, cell)), {}) for _, cell in table.iterrows()]
+    found: list[dict] = [
+        next((row for row in reversed(published) if _matches(row, cell)), {}) for _, cell in table.iterrows()
+    ]
     theirs = pd.DataFrame(found, index=table.index).reindex(columns=[*FIGURES, "trials", "source"])
     columns = theirs.drop(columns="trials").add_prefix("published_")
     if "mse" in table:

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TextIO
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from svmrepro.storage import replacing, write_text
 TEXT_COLUMNS = ("status", "message", "choice", "edges", "drawing")
 
 
-def write_csv(table: pd.DataFrame, path: Path, append: bool = False) -> None:
+def write_csv(table: pd.DataFrame, path: Path | TextIO, append: bool = False) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
 
     def inert(value: Any) -> Any:

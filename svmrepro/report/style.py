@@ -1,5 +1,7 @@
 """One look for every figure."""
 
+from typing import Any
+
 from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which stays distinct under colour blindness. Markers repeat what colour says.
@@ -27,6 +29,14 @@ def panels(count: int, width: float = 3.0, height: float = 2.9, across: int = 4,
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
+
+
+def legend_below(figure: Any, columns: int) -> None:
+    """One legend for all the panels, with each label once."""
+    entries = {
+        label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
 def pen(number: int) -> dict[str, str]:

@@ -12,7 +12,7 @@ HANDOVER_GAP = 1e-4  # times a typical variable's share of the objective; the ex
 
 
 def centre(problem: Problem) -> np.ndarray:
-    """A point well inside the bounds that keeps the sums: each variable of a group fills the same share of its range."""
+    """A point that keeps the sums, where each variable of a group fills the same share of its range."""
     groups, width = problem.group.ravel(), problem.upper - problem.lower
     share = (problem.totals - np.bincount(groups, problem.lower.ravel())) / np.bincount(groups, width.ravel())
     return problem.lower + share[problem.group] * width
@@ -30,7 +30,7 @@ def typical_objective(problem: Problem, x: np.ndarray) -> float:
 def _right_side(
     slack: np.ndarray, dual: np.ndarray, gradient: np.ndarray, aim: np.ndarray, mu: float, predictor: np.ndarray
 ) -> np.ndarray:
-    """Write the slack · dual products to aim for, given the predicted step, and return the Newton system's right side."""
+    """Write the duals to aim for, given the predicted step, and return the Newton system's right side."""
     out = np.empty(len(gradient))
     for v in range(len(out)):
         below, above, d = predictor[v] / slack[0, v], -predictor[v] / slack[1, v], predictor[v]

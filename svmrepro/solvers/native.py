@@ -36,14 +36,14 @@ class _Decomposition:
         self.stiffness = 0.0
         if problem.shift is not None:
             self.stiffness = min(1.0, STIFFNESS * problem.gram.scale / (problem.unit or 1.0) ** 2)
-        self.point = Point.near(problem, start, delta=0.0)
+        self.point = Point.near(problem, start)
         self.spent = 0.0  # on SMO, in nanoseconds by a fixed model, so that a run repeats exactly
         self.exact_method_works = problem.gram.definiteness != "indefinite"
         self.smo_ran_out = False
         self.rows, self.buffer = np.arange(0), np.empty(0, np.float32)
 
     def run(self, limit: int) -> Solution:
-        point, steps, idle, exact = self.point, 0, 0, False
+        point, steps, idle, exact = self.point, 0, 0.0, False
         least_gap, least_objective = math.inf, math.inf
         for _ in range(2000 + len(self.problem.gram) // 10):
             if point.drift and (point.is_settled(self.tol) or point.drift > 0.2 * point.gap):

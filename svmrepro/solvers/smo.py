@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from svmrepro.compute.jit import compiled
+from svmrepro.compute.jit import compiled, emitted
 
 MOST_ROWS = 8192  # the low 13 bits of a packed value hold its row
 LANES = 64  # blocks are padded to a multiple of this, so that no loop has a scalar remainder
@@ -16,7 +15,7 @@ FAR = 1e15
 f32, i32 = np.float32, np.int32
 
 
-@intrinsic
+@emitted
 def _order(typer: Any, value: Any) -> Any:
     """An int32 that sorts as the float32 does. LLVM vectorises an integer maximum, but not an argmax."""
 
@@ -75,7 +74,7 @@ def smo(
         for t in range(width):
             fall[t] += change * (K[i, t] - K[j, t])
             best = max(best, i32(_order(up[g, t] - fall[t] - near) & -MOST_ROWS | t))
-        i, change = min(best & (MOST_ROWS - 1), n - 1), f32(0)
+        i, change = min(int(best & (MOST_ROWS - 1)), n - 1), f32(0)
         high = up[g, i] - fall[i]
 
         best, widest, own = i32(0), i32(0), half_diagonal[i]
@@ -86,7 +85,7 @@ def smo(
         if widest <= _order(f32(tolerance)):
             settled += 1
             continue
-        j, anchor[g] = min(best & (MOST_ROWS - 1), n - 1), high
+        j, anchor[g] = min(int(best & (MOST_ROWS - 1)), n - 1), high
 
         a, b = up_layer[g, i], down_layer[g, j]
         wanted = x_unit * (high - down[g, j] + fall[j]) / (2 * max(own + half_diagonal[j] - K[i, j], f32(1e-7)))

@@ -83,7 +83,8 @@ class Cluster:
 
     def run(self, tasks: Iterator[Task]) -> Iterator[Result]:
         finished: SimpleQueue[Any] = SimpleQueue()
-        running, threads, counted, staffed = {}, 0, 0.0, time.monotonic()
+        running: dict[Any, Task] = {}
+        threads, counted, staffed = 0, 0.0, time.monotonic()
         while True:
             if time.monotonic() > counted + 2:
                 threads, counted = self._threads(), time.monotonic()

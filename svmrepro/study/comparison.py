@@ -53,7 +53,8 @@ class Comparison(Series):
         X, regression = as_numbers(data.X, self.categories), data.task == "regression"
         if len(X) != len(data.y) or np.isinf(X).any() or (regression and not np.isfinite(data.y).all()):
             raise InputError(
-                f"{data.name} needs a finite target for every row, and no infinite feature. Drop the rows that lack one."
+                f"{data.name} needs a finite target for every row, and no infinite feature. "
+                "Drop the rows that lack one."
             )
         self.recipe = Recipe(X, is_text, protocol.scaling, regression, tuning.enabled)
         extras = [
@@ -141,7 +142,7 @@ class Comparison(Series):
         self, index: int, fold: Fold, y: np.ndarray, trial: int, X_test: np.ndarray, y_test: np.ndarray
     ) -> Generator[None, None, tuple[Row, Any]]:
         method, values = self.plans[index]
-        options, refusals, seed = self._options(method), [], (self.seed + trial) % 2**32
+        options, refusals, seed = self._options(method), list[Row](), (self.seed + trial) % 2**32
         if len(options) > 1:
             folds = self.splitter.inner_folds(fold.train, self.tuning.folds, self.tuning.rows, trial)
             options, refusals = yield from tuner.ranked(

@@ -26,16 +26,15 @@ def configured(estimator: Any, parameters: dict[str, Any], seed: int = 0) -> Any
         return model.set_params(**dict.fromkeys(unseeded, seed))
     model = copy.copy(estimator)  # much quicker than `clone`, and the template is never fitted
     for name, value in parameters.items():
-        owner, key = model, name
-        if name.startswith("kernel."):
-            owner, key = model.kernel, name.removeprefix("kernel.")
+        key = name.removeprefix("kernel.")
+        owner: Any = model if key == name else model.kernel
         if not hasattr(owner, key):
             raise InputError(
                 f"{type(owner).__name__} has no parameter {key!r}. Check its spelling in the grid or search."
             )
         if owner is model:
             setattr(model, key, value)
-        elif dataclasses.is_dataclass(owner):
+        elif dataclasses.is_dataclass(type(owner)):
             model.kernel = dataclasses.replace(owner, **{key: value})
         else:
             model.kernel = copy.copy(owner)
@@ -125,7 +124,8 @@ class Fold:
             if hasattr(model, f"{name}_"):
                 row[name] = float(getattr(model, f"{name}_") * self.std)
         for name, attribute in (("error_fraction", "errors_"), ("sv_fraction", "support_")):
-            if np.ndim(rows := getattr(model, attribute, None)) == 1 and np.asarray(rows).dtype != bool:
+            rows = np.asarray(getattr(model, attribute, None))
+            if rows.ndim == 1 and rows.dtype.kind == "i":
                 row[name] = len(rows) / len(self.y)
         if hasattr(model, "kkt_violation_"):
             row["kkt_violation"] = model.kkt_violation_

@@ -97,7 +97,10 @@ class Workers:
                     again.append(task)
                     continue
                 again.extend([rest] if rest else [])
-                died = f"The worker died twice on this fit (exit code {worker.process.exitcode}). It may have run out of memory."
+                died = (
+                    f"The worker died twice on this fit (exit code {worker.process.exitcode}). It "
+                    "may have run out of memory."
+                )
                 yield series, trial, cells[0], failure(died if message is EOFError else message)
 
     def _assign(self, task: Task) -> None:

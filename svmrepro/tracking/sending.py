@@ -80,7 +80,10 @@ def send(client: Any, destination: Destination, folder: Path) -> bool:
     provenance = read_provenance(folder)
     config, name = provenance["config"], provenance["run"]
     experiment = experiment_id(client, destination, provenance["mlflow_experiment"])
-    stale = f"tags.`svmrepro.format` != '' and status = 'RUNNING' and start_time < {int(1000 * (time.time() - ABANDONED_AFTER))}"
+    stale = (
+        "tags.`svmrepro.format` != '' and status = 'RUNNING' and start_time < "
+        f"{int(1000 * (time.time() - ABANDONED_AFTER))}"
+    )
     for run in list(all_runs(client, [experiment], stale)):
         client.set_terminated(run.info.run_id, "KILLED")
 
