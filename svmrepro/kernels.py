@@ -181,18 +181,14 @@ class Polynomial(_Affine):
         """Every monomial of the degree, weighted by the root of its multinomial coefficient."""
         X = X.toarray() if sparse.issparse(X) else X
         base = _beside(X, math.sqrt(self.gamma), *([math.sqrt(self.coef0)] if self.coef0 else []))
-        factors, weights = _monomials(base.shape[1], self.exponent)
-        features = base.take(factors[0], axis=1) * weights
-        for columns in factors[1:]:
-            features *= base.take(columns, axis=1)
-        return features
+        return tiles.monomials(base, *_monomials(base.shape[1], self.exponent))
 
 
 @cache
 def _monomials(columns: int, degree: int) -> tuple[np.ndarray, np.ndarray]:
     terms = list(combinations_with_replacement(range(columns), degree))
     orders = [math.factorial(degree) / math.prod(map(math.factorial, Counter(term).values())) for term in terms]
-    return np.array(terms).T.copy(), np.sqrt(orders)
+    return np.array(terms, np.uint16).T.copy(), np.sqrt(orders)
 
 
 def named(name: str, gamma: Any, degree: int, coef0: float) -> Kernel:

@@ -110,6 +110,19 @@ def add_products(
 
 
 @compiled
+def monomials(X: np.ndarray, factors: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """out[i, j] = weights[j] · Πₖ X[i, factors[k, j]]"""
+    out = np.empty((len(X), len(weights)))
+    for i in range(len(X)):
+        for j in range(len(weights)):
+            out[i, j] = weights[j]
+        for k in range(len(factors)):
+            for j in range(len(weights)):
+                out[i, j] *= X[i, factors[k, j]]
+    return out
+
+
+@compiled
 def gather(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, scale: float, out: np.ndarray) -> None:
     """out[i, j] = scale · matrix[rows[i], columns[j]], for ascending columns."""
     for i in range(len(rows)):

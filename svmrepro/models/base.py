@@ -117,7 +117,8 @@ class KernelModel(BaseEstimator, ABC):
         self.support_, self._coef, self._coef_shape = kept[used], coef[:, used], (len(coef), X.shape[0])
         self._expansion: Expansion | FeatureExpansion | None = None
         self.support_vectors_ = np.empty((0, 0)) if self.kernel_ is None else X[self.support_]
-        if isinstance(self.kernel_, Kernel) and has_narrow_features(self.kernel_, len(used), X.shape[1]):
+        # A feature costs several times what a kernel value does.
+        if isinstance(self.kernel_, Kernel) and has_narrow_features(self.kernel_, len(used) // 3, X.shape[1]):
             self._expansion = FeatureExpansion(self.kernel_, self.support_vectors_, self._coef)
         elif self.kernel_ is not None:
             tiler = tiler_for(self.kernel_, self.support_vectors_ if len(used) else X)

@@ -41,8 +41,8 @@ class Tiler:
         """`fill`, where both sides are the same rows."""
         self.fill(left, right, out, scale)
 
-    def products(self, left: Rows, right: Rows, coef: np.ndarray) -> np.ndarray:
-        """k(left, right) @ coef.T"""
+    def products(self, left: Rows, right: Rows, coef: np.ndarray, prepared: bool = True) -> np.ndarray:
+        """k(left, right) @ coef.T. Unless `prepared`, `left` is still plain rows."""
         out = np.zeros((left.shape[0], len(coef)))
         if right.shape[0]:
             self._spread(lambda rows: np.copyto(out[rows], self._call(left[rows], right) @ coef.T), left, right)
@@ -73,13 +73,17 @@ class CompiledTiler(Tiler):
         self.kernel = kernel
         self.work = 0.4 + X.shape[1] / 25
         # Distances come from inner products, which lose their digits far from the origin.
-        self.centre = np.full(len(X), 1 / len(X)) @ X if kernel.shift_invariant else np.zeros(X.shape[1])
+        self.centre = np.full(len(X), 1 / len(X)) @ X if kernel.shift_invariant else None
+
+    def _centred(self, X: Rows) -> np.ndarray:
+        dense = X.toarray() if sparse.issparse(X) else X
+        return dense if self.centre is None else dense - self.centre
 
     def left(self, X: Rows) -> np.ndarray:
-        return np.ascontiguousarray(self.kernel.left((X.toarray() if sparse.issparse(X) else X) - self.centre))
+        return np.require(self.kernel.left(self._centred(X)), float, ["C", "W"])
 
     def right(self, X: Rows) -> np.ndarray:
-        return np.ascontiguousarray(self.kernel.right(X - self.centre))
+        return np.require(self.kernel.right(self._centred(X)), float, ["C", "W"])
 
     def fill(self, left: np.ndarray, right: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
         shape = self.kernel.activation, self.kernel.exponent
@@ -97,14 +101,16 @@ class CompiledTiler(Tiler):
         else:
             spread(job, len(left), self.work * len(right) / 2, most=tiles.TILE_ROWS)
 
-    def products(self, left: np.ndarray, right: np.ndarray, coef: np.ndarray) -> np.ndarray:
-        shape, coef = (self.kernel.activation, self.kernel.exponent), np.ascontiguousarray(coef, left.dtype)
-        out = np.zeros((len(left), len(coef)))
-        spread(
-            lambda rows: tiles.add_products(left[rows], right, *shape, coef, out[rows]),
-            len(left),
-            self.work * len(right),
-        )
+    def products(self, left: Rows, right: np.ndarray, coef: np.ndarray, prepared: bool = True) -> np.ndarray:
+        (rows, width), coef = left.shape, np.ascontiguousarray(coef, right.dtype)
+        out = np.zeros((rows, len(coef)))
+
+        def job(part: slice) -> None:
+            ready = left[part] if prepared else self.left(left[part])  # a few rows at a time, so they stay in the cache
+            tiles.add_products(ready, right, self.kernel.activation, self.kernel.exponent, coef, out[part])
+
+        at_once = None if prepared else tiles.TILE_ROWS * max(1, 2**16 // (tiles.TILE_ROWS * width))
+        spread(job, rows, self.work * len(right) + 2 * width, most=at_once)
         return out
 
 
@@ -119,7 +125,7 @@ class Expansion:
         self.tiler, self.right, self.coef = tiler, tiler.right(rows), coef
 
     def __call__(self, X: Rows) -> np.ndarray:
-        return self.tiler.products(self.tiler.left(X), self.right, self.coef)
+        return self.tiler.products(X, self.right, self.coef, prepared=False)
 
 
 class FeatureExpansion:

@@ -15,6 +15,6 @@ def warm_up() -> None:
     for rows, settings in (
         (slice(0, None, 9), {}),
         (slice(0, None, 9), {"cache_size": 0.01}),
-        (slice(None), {"kernel": "linear"}),
+        (slice(None), {"kernel": "poly", "coef0": 1.0}),
     ):
         ReducedConvexSVR(epsilon=1.0, solver="native", **settings).fit(x[rows], y[rows]).predict(x)
