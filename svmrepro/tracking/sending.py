@@ -58,6 +58,16 @@ def _metrics(summary: dict[str, str], labels: dict[str, Any]) -> dict[str, float
     return numbers
 
 
+def _best_losses(summaries: list[dict[str, str]]) -> dict[str, float]:
+    """Each method's least loss, so that a chart of the parent runs says something."""
+    best: dict[str, float] = {}
+    for cell in summaries:
+        if cell.get("rank") and cell["dataset"] == summaries[0]["dataset"] and cell["part"] == summaries[0]["part"]:
+            name = re.sub(r"\W", "_", f"best_{cell['loss']}_{cell['method']}")
+            best[name] = min(best.get(name, math.inf), float(cell[cell["loss"]]))
+    return best
+
+
 def _cell_name(labels: dict[str, Any]) -> str:
     given = [f"{name}={labels[name]}" for name in ("nu", "epsilon", "C") if labels.get(name) is not None]
     return " ".join([labels["label"], *given, *filter(None, [labels.get("parameters")])])
@@ -108,11 +118,12 @@ def send(client: Any, destination: Destination, folder: Path) -> bool:
         client.set_terminated(child.info.run_id, "FAILED" if summary["status"].startswith("incomplete") else "FINISHED")
 
     lacking = sum(summary["status"].startswith("incomplete") for summary in summaries)
+    metrics = {"cells": len(summaries), "incomplete_cells": lacking, **_best_losses(summaries)}
     about = {key: json.dumps(provenance[key]) for key in ("versions", "data_hashes")} | {
         "command": provenance["command"]
     }
     params = _flat({key: value for key, value in config.items() if key not in ("assumptions", "title", "published")})
-    _write(client, parent, _flat(shared) | params, {"cells": len(summaries), "incomplete_cells": lacking}, _flat(about))
+    _write(client, parent, _flat(shared) | params, metrics, _flat(about))
     for path in sorted(folder.glob("[!.]*")):
         client.log_artifacts(parent.info.run_id, path, path.name) if path.is_dir() else client.log_artifact(
             parent.info.run_id, path
