@@ -81,6 +81,12 @@ def test_each_experiment_runs(cli, name, options, figures):
         (["dataset=wine", "method=nu_svr"], "classification"),
         (["dataset.drop=[CO(GT)]"], "inner quotes"),
         (["report", "nowhere"], "provenance.json"),
+        (["dataset.path=a.csv"], "dataset=file"),
+        (["dataset=a.csv"], "dataset.path="),
+        (["dataset=1"], "--help"),
+        (["protocol.folds=5"], "would be ignored"),
+        (["method=nu_svr", "method.epsilon_svr.C=3"], "would be ignored"),
+        (["experiment=compare", "method.nu_svr.grid.nu=[0.1]"], "`search`"),
         (["runs"], "no such store"),
     ],
 )

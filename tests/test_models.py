@@ -160,6 +160,7 @@ def test_a_pickled_model_predicts_in_a_new_process(tmp_path):
         (SVR(C=-1), "C=-1"),
         (SVR(kernel="rbg"), "kernel='rbg'.*'rbf'"),
         (SVR(gamma=np.nan), "gamma=nan"),
+        (SVR(kernel=kernels.RBF(), gamma=2), "do not reach a kernel object"),
         (SVR(solver="libsvm"), "'native'"),
         (SVR(kernel=lambda a, b: 1.0), "two blocks of rows"),
         (SVR(kernel="precomputed"), "square"),
@@ -209,3 +210,10 @@ def test_classifiers_without_a_solution_say_what_to_do():
         HardMarginSVC(kernel="linear").fit(X, y > 0)
     with pytest.raises(NoSolutionError, match=r"infeasible.*nu=0\.2 or less"):
         NuSVC(nu=0.3).fit(X, y > np.sort(y)[-11])
+
+
+@pytest.mark.parametrize("estimator", [ConvexSVR, ReducedConvexSVR])
+def test_the_default_epsilon_does_not_depend_on_the_origin(estimator):
+    X, y = wavy()
+    near, far = (estimator(kernel="linear").fit(X + offset, y).predict(X + offset) for offset in (0, 100))
+    np.testing.assert_allclose(far, near, atol=1e-5)

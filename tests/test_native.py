@@ -97,3 +97,10 @@ svmrepro.SVR(C=1000).fit(X, np.sin(X.sum(axis=1)))
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert result.returncode == -signal.SIGINT
     assert "KeyboardInterrupt" in result.stderr
+
+
+def test_more_free_rows_than_a_working_set_holds():
+    X, y = wavy(9000, 12)
+    model = SVR(C=100, epsilon=0, gamma=1.0).fit(X, y)
+    assert (model.verdict_, len(model.errors_)) == ("optimal", 0)
+    np.testing.assert_allclose(model.predict(X), y, atol=1e-5)

@@ -1,6 +1,7 @@
 """Splits, preprocessing, tuning and the statistics."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn import svm
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import laplacian_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -92,14 +94,12 @@ def test_nothing_is_learnt_from_test_rows(monkeypatch):
     ruined_X, ruined_y = X.copy(), data.y.copy()
     ruined_X.loc[test], ruined_y[test] = [1e6, np.nan, -1e6, "a new value"], 1e9
     seen, fit = [], Fold.fit
-    monkeypatch.setattr(
-        Fold,
-        "fit",
-        lambda fold, model: [
-            seen.append((fold.X.tobytes(), fold.y.tobytes(), repr(model), repr(fold.start))),
-            fit(fold, model),
-        ],
-    )
+
+    def spy(fold, model):
+        seen.append((fold.X.tobytes(), fold.y.tobytes(), repr(model), repr(fold.start)))
+        return fit(fold, model)
+
+    monkeypatch.setattr(Fold, "fit", spy)
     rows = [
         row_of(tuned(replace(data, X=X.astype({"kind": "category"}), y=y), SVR(), {"C": [0.1, 1, 10]}))
         for X, y in ((X, data.y), (ruined_X, ruined_y))
@@ -178,3 +178,39 @@ def test_openml_tables_become_data_sets(monkeypatch):
     monkeypatch.setattr(builtin.datasets, "fetch_openml", lambda *_, **__: (X, y))
     data = builtin.openml("anything")
     assert (data.y.tolist(), data.X["a"].tolist(), data.X["b"].dtype) == ([1, 2], [1, 3], "category")
+
+
+def test_an_uncertified_fit_inside_a_pipeline_fails():
+    row = row_of(tuned(dataset(), make_pipeline(StandardScaler(), SVR(C=100, max_iter=2)), {}))
+    assert (row["status"], "not certified" in row["message"]) == ("failed", True)
+
+
+def test_a_function_kernel_can_be_searched():
+    row = row_of(tuned(dataset(), SVR(kernel=partial(laplacian_kernel, gamma=1)), {"kernel.gamma": [1e-6, 0.3]}))
+    assert row["choice"] == '{"kernel.gamma": 0.3}'
+
+
+def test_a_test_file_may_not_share_groups_or_repeat_the_training_rows():
+    with pytest.raises(InputError, match="3 groups"):
+        Splitter(dataset(is_test=np.arange(90) > 70, groups=np.arange(90) % 3), Protocol(), 0)
+    half = dataset(45)
+    twice = replace(
+        half, X=pd.concat([half.X] * 2, ignore_index=True), y=np.tile(half.y, 2), is_test=np.arange(90) >= 45
+    )
+    with pytest.raises(InputError, match="also in the training file"):
+        Splitter(twice, Protocol(), 0)
+
+
+def test_the_winner_knows_its_categories_however_they_were_read():
+    flag, code = np.tile([True, False], 45), np.tile([1, 2, 10], 30)
+    X = pd.DataFrame(
+        {"flag": np.where(flag, "true", "false"), "code": [f"{each:02}" for each in code]}, dtype="category"
+    )
+    winner = tuned(dataset(X=X, y=flag + 1.0 * code), SVR(C=100, epsilon=0), {}).refit(0)
+    np.testing.assert_allclose(winner.predict(pd.DataFrame({"code": code, "flag": flag})), flag + code, atol=1e-4)
+    with pytest.warns(UserWarning, match="never saw, such as '7'"):
+        winner.predict(pd.DataFrame({"code": [7], "flag": [True]}))
+
+
+def test_error_rates_that_tie_by_chance_prove_nothing():
+    assert against_best(np.array([[0.1, 0.1], [0.12, 0.12]]), 0.25, step=0.02).p[1] > LEVEL

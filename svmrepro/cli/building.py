@@ -21,7 +21,7 @@ from svmrepro.settings import Settings
 from svmrepro.storage import digest
 from svmrepro.study.comparison import Comparison, Method
 from svmrepro.study.fingerprint import own_code, plug_in_code
-from svmrepro.study.series import Series
+from svmrepro.study.series import Series, located
 
 OWN_KEYS = ("label", "grid", "search")  # in a method's or kernel's config; the rest go to its constructor
 
@@ -40,9 +40,8 @@ def _build(key: str, node: dict[str, Any]) -> Any:
         if isinstance(cause, InputError):
             raise cause from None
         remedy = " Put the module in the folder given to --config-dir, or install it." * isinstance(cause, ImportError)
-        raise InputError(
-            f"{key} ({node['_target_']}) cannot be built: {type(cause).__name__}: {cause}.{remedy}"
-        ) from None
+        remedy += " A plain function needs _partial_: true." * (key == "kernel" and "positional" in str(cause))
+        raise InputError(f"{key} ({node['_target_']}) cannot be built: {located(cause)}.{remedy}") from None
 
 
 def _code_of(node: Any) -> list[str]:
@@ -55,7 +54,7 @@ def _code_of(node: Any) -> list[str]:
 def _dataset(name: str, node: dict[str, Any]) -> Dataset:
     data = _build("dataset", node)
     if isinstance(data, tuple) and len(data) == 2:  # a plug-in may return (X, y)
-        X, y = pd.DataFrame(data[0]).rename(columns=str), np.asarray(data[1])
+        X, y = pd.DataFrame(data[0]).rename(columns=str), np.squeeze(np.asarray(data[1]))
         X = X.astype({column: float if pd.api.types.is_numeric_dtype(X[column]) else "category" for column in X})
         data = (
             Dataset(name, X, y.astype(float))
@@ -64,6 +63,10 @@ def _dataset(name: str, node: dict[str, Any]) -> Dataset:
         )
     if not isinstance(data, Dataset):
         raise InputError(f"{node['_target_']} must return (X, y) or a svmrepro.data.dataset.Dataset.")
+    if np.shape(data.y) != (len(data.X),):
+        raise InputError(
+            f"{data.name} has {len(data.X)} rows and targets of shape {np.shape(data.y)}. Give one target a row."
+        )
     return data
 
 
@@ -96,6 +99,7 @@ def _methods(settings: Settings, kernel_name: str) -> Iterator[Method]:
             raise InputError(f"{key} is not a scikit-learn estimator. Derive it from sklearn.base.BaseEstimator.")
         fixed = {each: value for each, value in given.items() if each not in ("_target_", *OWN_KEYS)}
         grid, search = (_lists(f"{key}.{each}", node.get(each), fixed) for each in ("grid", "search"))
+        search = search or grid
         own = {each: value for each, value in node.items() if each not in OWN_KEYS}
         method = Method(
             name,
@@ -125,6 +129,8 @@ def _methods(settings: Settings, kernel_name: str) -> Iterator[Method]:
             extra = {
                 f"kernel.{each}": values for each, values in _lists("kernel.search", kernel.get("search"), {}).items()
             }
+            if kernel.get("sigma") or not isinstance(kernel.get("gamma", ""), str):  # a γ that is given is kept
+                extra.pop("kernel.gamma_factor", None)
             yield replace(
                 method,
                 kernel=label,

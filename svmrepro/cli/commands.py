@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -118,11 +119,18 @@ def predict(options: argparse.Namespace) -> int:
 
     if options.output and options.output.exists() and options.file.exists() and options.output.samefile(options.file):
         raise InputError("--output names the file to be read, which would be lost. Choose another.")
+    if options.output and (
+        options.output.suffix in (".xls", ".xlsx", ".parquet") or not options.output.parent.is_dir()
+    ):
+        raise InputError("--output must name a CSV file, in a folder that exists.")
+    warnings.showwarning = lambda message, *_, **__: print(f"svmrepro: {message}", file=sys.stderr)
     predictor, reading = load_model(options.folder)
     for each in options.reading:
         key, _, value = each.removeprefix("dataset.").partition("=")
         if key not in ("missing", "sheet", "header", "separator", "decimal", "encoding"):
-            raise InputError(f"{each!r} is not an option for reading. docs/data-files.md lists them.")
+            raise InputError(
+                f"{each!r} is not an option for reading. Give one run and one file, then keys such as dataset.sheet=1."
+            )
         reading[key] = value if key in ("separator", "decimal") else yaml.safe_load(value)
     is_text = {name: known is not None for name, known in predictor.categories.items()}
     X = read_features(options.file, is_text, target=predictor.target, **reading)

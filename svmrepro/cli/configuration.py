@@ -1,6 +1,8 @@
 """A composed config, checked against the schema and made self-contained, so that a stored copy can be run again."""
 
 import difflib
+import itertools
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -73,7 +75,7 @@ def _plain(config: Any) -> Any:
         raise InputError(f"{error.full_key}: {str(error).splitlines()[0]}") from None
 
 
-def _option(group: str, entry: Any, seed: int) -> tuple[str, dict[str, Any]]:
+def _option(group: str, entry: Any, shared: dict[str, Any], seed: int) -> tuple[str, dict[str, Any]]:
     """An entry of `each`: an option's name, a file's path, or a mapping of keys (`use` names their option)."""
     keys = (
         dict(entry)
@@ -88,7 +90,7 @@ def _option(group: str, entry: Any, seed: int) -> tuple[str, dict[str, Any]]:
     except MissingConfigException:
         raise InputError(f"{group}.each names {name!r}, which is no {group}. svmrepro --help lists them.") from None
     OmegaConf.set_struct(option, False)
-    return name, _plain(OmegaConf.merge(option, {"seed": seed, group: literal(keys)}))[group]
+    return name, _plain(OmegaConf.merge(option, {"seed": seed, group: literal(shared | keys)}))[group]
 
 
 def job_from(config: DictConfig, choices: Mapping[str, Any], plug_ins: list[Path], command: str) -> Job:
@@ -96,8 +98,11 @@ def job_from(config: DictConfig, choices: Mapping[str, Any], plug_ins: list[Path
     seed = settings_from(plain).seed
     for group in ("dataset", "kernel"):
         if "each" in plain[group]:
-            entries = plain[group]["each"]
-            options = [_option(group, entry, seed) for entry in (entries if isinstance(entries, list) else [entries])]
+            entries = plain[group].pop("each")
+            options = [
+                _option(group, entry, plain[group], seed)
+                for entry in (entries if isinstance(entries, list) else [entries])
+            ]
             plain[group] = {"each": [{"name": name, "config": option} for name, option in options]}
     for dataset in options_of(plain["dataset"], ""):
         for key in {"path", "test_path"} & dataset[1].keys():
@@ -106,6 +111,27 @@ def job_from(config: DictConfig, choices: Mapping[str, Any], plug_ins: list[Path
     if (published := plain["published"]["file"]) and not published.startswith("svmrepro:"):
         plain["published"]["file"] = str(Path(published).expanduser().absolute())
     return Job(settings_from(plain), {group: str(choices.get(group)) for group in GROUPS}, plug_ins, command)
+
+
+def refuse_idle_keys(settings: Settings, keys: list[str]) -> None:
+    """A key that was typed and would change nothing is a mistake."""
+    kind, tuned, data = settings.protocol.kind, settings.tuning.enabled, settings.dataset
+    methods = {
+        re.escape(name): node for name, node in settings.method.items() if isinstance(node, dict) and "_target_" in node
+    }
+    chosen, searched = "|".join(methods), "|".join(name for name, node in methods.items() if node.get("search"))
+    sets_own_test = kind in ("kfold", "time", "fixed") or bool(data.get("time") or data.get("test_path"))
+    rules = [
+        (rf"method\.(?!({chosen})\.)\w+\..*", True, "that method is not among those chosen by method="),
+        (r"protocol\.folds", kind != "kfold", "it needs protocol=kfold (the folds for tuning are tuning.folds)"),
+        (r"protocol\.test", sets_own_test, "folds, time windows and a test file set their own test rows"),
+        (rf"method\.({searched})\.grid\b.*", tuned, "a tuned run reads `search` instead of `grid`"),
+        (r"(method\.\w+|kernel)\.search\b.*|tuning\.(?!enabled).*", not tuned, "it needs tuning.enabled=true"),
+        (r"kernel\.gamma", bool(settings.kernel.get("sigma")), "kernel.sigma replaces it"),
+    ]
+    for key, (pattern, applies, reason) in itertools.product(keys, rules):
+        if applies and re.fullmatch(pattern, key):
+            raise InputError(f"{key} would be ignored: {reason}.")
 
 
 def options_of(node: dict[str, Any], name: str) -> list[tuple[str, dict[str, Any]]]:

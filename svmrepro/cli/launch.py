@@ -20,7 +20,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from svmrepro.cli import sweeps
-from svmrepro.cli.configuration import Job, job_from, packaged
+from svmrepro.cli.configuration import Job, job_from, packaged, refuse_idle_keys
 from svmrepro.cli.outcome import INTERRUPTED, attempt
 from svmrepro.errors import InputError
 from svmrepro.tracking.destination import without_credentials
@@ -77,6 +77,8 @@ def _explained(error: Exception, arguments: list[str]) -> str:
             f"Hydra cannot read an argument ({text.splitlines()[0]}). Write KEY=VALUE, with inner quotes round a value "
             "that has spaces, brackets or commas: \"dataset.drop=['CO(GT)',T]\". See svmrepro --help."
         )
+    if re.search(r"Could not find 'dataset/.*\.\w+'", text):
+        return "A file is given as dataset=file dataset.path=FILE."
     return re.sub(r"\n\t", " ", text).replace("\n\n", "\n")
 
 
@@ -85,11 +87,11 @@ def _suggestion(key: str, arguments: list[str]) -> str:
     keys = []
     with suppress(HydraException), hydra.initialize_config_dir(str(packaged("conf")), version_base="1.3"):
         keys = ["experiment", *_keys(OmegaConf.to_container(hydra.compose("config", groups)))]
+    if key.startswith("dataset.") and not any(each.startswith("dataset=") for each in arguments):
+        return " A file of your own needs dataset=file as well."
     close = difflib.get_close_matches(key, keys, 1, 0.7) or [
         each for each in keys if each.endswith(f".{key.rpartition('.')[2]}")
     ]
-    if not close and key.startswith("dataset."):
-        return " A file of your own needs dataset=file."
     return f" Did you mean {close[0]!r}?" if close else " --cfg job lists the keys."
 
 
@@ -103,7 +105,9 @@ def _job(config: DictConfig, plug_ins: list[Path]) -> Job:
     overrides = [each for each in runtime.overrides.task if each != "tracking.uri=null"]
     folders = [word for folder in plug_ins for word in ("--config-dir", os.path.relpath(folder))]
     command = shlex.join(["svmrepro", *folders, *map(without_credentials, overrides)])
-    return job_from(config, runtime.runtime.choices, plug_ins, command)
+    job = job_from(config, runtime.runtime.choices, plug_ins, command)
+    refuse_idle_keys(job.settings, [each.partition("=")[0].lstrip("+") for each in overrides])
+    return job
 
 
 def run_job(config: DictConfig, plug_ins: list[Path]) -> None:
@@ -146,4 +150,8 @@ def launch(arguments: list[str]) -> int:
         svmrepro()
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
         raise InputError(_explained(error, rest)) from None
+    except ValueError as error:
+        if "Config group override must be" not in str(error):
+            raise
+        raise InputError(f"{error}. Choose an option that svmrepro --help lists.") from None
     return 0

@@ -23,3 +23,9 @@ class Dataset:
     is_test: np.ndarray | None = None  # true for the rows of a fixed test file
     layout: tuple[str, ...] = ()  # every column of the file, in order
     notes: tuple[str, ...] = ()  # what was read and what was left out, printed before the run
+
+
+def spelled(values: pd.Series) -> pd.Series:
+    """One spelling for each category, whichever format stored it."""
+    text = values.astype("str").str.normalize("NFC").str.strip().str.replace(r"^(-?[0-9]+)\.00?$", r"\1", regex=True)
+    return text.mask(text.str.lower().isin(["true", "false"]), text.str.lower())

@@ -70,6 +70,10 @@ class KernelModel(BaseEstimator, ABC):
         if self.max_iter != -1:
             require_count("max_iter", self.max_iter)
         require(isinstance(self.kernel, str) or callable(self.kernel), "kernel", self.kernel, "a name or a callable")
+        if isinstance(self.kernel, Kernel) and (self.gamma, self.degree, self.coef0) != ("scale", 3, 0):
+            raise InputError(
+                "gamma, degree and coef0 do not reach a kernel object. Set them in it, or name the kernel."
+            )
         solver_from(self.solver)
         self._kernel()
 

@@ -91,7 +91,10 @@ class KernelClassifier(ClassifierMixin, KernelModel):
 
     def functional_margins(self, X: Any, y: Any) -> np.ndarray:
         """t · f(x) for each row."""
-        return self.decision_function(X) * _squeezed(self._signs(y))
+        f = self.decision_function(X)
+        if np.shape(y) != (len(f),) or not np.isin(y, self.classes_).all():
+            raise InputError(f"y must give each of the {len(f)} rows one of the labels {self.classes_.tolist()}.")
+        return f * _squeezed(self._signs(y))
 
     def geometric_margins(self, X: Any, y: Any) -> np.ndarray:
         """Each row's signed distance from the boundary, in feature space."""
@@ -116,8 +119,11 @@ class SoftClassifier(KernelClassifier):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        known = self.class_weight is None or isinstance(self.class_weight, dict) or self.class_weight == "balanced"
-        require(known, "class_weight", self.class_weight, "None, 'balanced' or a dict from label to weight")
+        given = self.class_weight
+        known = min(given.values(), default=0) >= 0 if isinstance(given, dict) else given in (None, "balanced")
+        require(
+            known, "class_weight", self.class_weight, "None, 'balanced' or a dict from label to a weight of 0 or more"
+        )
 
     def _bound_weights(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         if self.class_weight is None:

@@ -56,8 +56,7 @@ class HullRegressor(KernelRegressor):
 
     def _dual_with_delta(self, sample: Sample, C: float) -> tuple[Problem, float]:
         """With s = 1/δ fixed the problem is ν-SVR's, and its solution is the hull's for ε = (1 + y'c)/(2s)."""
-        kernel_size = np.average(np.abs(sample.gram.diagonal), weights=sample.weights) or 1.0
-        s = float(C * sample.std / kernel_size * self._rows_to_a_hull(sample))
+        s = float(C * sample.std / sample.gram.variance(sample.weights) * self._rows_to_a_hull(sample))
         return two_sums(sample, s * self._D(sample), s), s
 
     def _optimise(self, sample: Sample, start: np.ndarray | None) -> Certificate:

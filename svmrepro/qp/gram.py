@@ -58,6 +58,13 @@ class Gram(ABC):
         """All of K, not to be written to."""
         return self.block(np.arange(len(self)))
 
+    def variance(self, weights: np.ndarray) -> float:
+        """The rows' mean squared distance from their centre in feature space; of a sample, if there are many."""
+        rows = np.arange(0, len(self), 1 if len(self) <= ALWAYS_STORED else len(self) // 400)
+        K, shares = self.block(rows), weights[rows] / weights[rows].sum()
+        variance = abs(shares @ K.diagonal() - shares @ K @ shares)
+        return float(variance) if variance > 1e-12 * self.scale else self.scale
+
     @cached_property
     def definiteness(self) -> Definiteness:
         """Whether K is positive semidefinite, up to the rounding of a kernel computed in single precision."""

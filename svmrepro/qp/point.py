@@ -175,7 +175,7 @@ class Point:
 
     def working_set(self, keep: np.ndarray, more: int) -> np.ndarray:
         """The rows marked in `keep`, and about `more` that most want to rise or fall in each group."""
-        if np.count_nonzero(keep) + more >= 0.8 * len(keep):
+        if np.count_nonzero(keep) + more >= len(keep) - min(len(keep) / 5, 400):  # nearly all: spare the choosing
             return np.arange(len(keep))
         chosen, each = keep.copy(), max(1, more // len(self.urges))
         for side, urge in enumerate(self.urges):

@@ -22,7 +22,7 @@ class AgainstBest:
     p: np.ndarray  # Holm-adjusted
 
 
-def against_best(losses: np.ndarray, test_to_train: float) -> AgainstBest:
+def against_best(losses: np.ndarray, test_to_train: float, step: float = 0.0) -> AgainstBest:
     """Nadeau and Bengio's corrected t-test on losses[method, split].
 
     The best method is picked from the same losses, so the correction for multiplicity covers every pair.
@@ -30,7 +30,9 @@ def against_best(losses: np.ndarray, test_to_train: float) -> AgainstBest:
     methods, splits = losses.shape
     first, second = np.triu_indices(methods, 1)
     differences = losses[first] - losses[second]
-    mean, error = differences.mean(axis=1), np.sqrt(differences.var(axis=1, ddof=1) * (1 / splits + test_to_train))
+    # An error rate moves in steps, so a few splits can agree exactly by chance. Rounding alone gives this variance.
+    variance = np.maximum(differences.var(axis=1, ddof=1), step**2 / 6)
+    mean, error = differences.mean(axis=1), np.sqrt(variance * (1 / splits + test_to_train))
     # Two methods that agree to the solver's precision on every split are the same, however small the variance.
     same = np.abs(mean) <= 1e-6 * np.abs(losses).mean(axis=1)[first]
     with np.errstate(divide="ignore", invalid="ignore"):

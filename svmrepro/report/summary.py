@@ -59,7 +59,8 @@ def _tests(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
         tests.loc[cells.index, "rank"] = cells[loss].map("{:.6g}".format).astype(float).rank()
         if 1 < len(cells) <= MOST_COMPARED and cells["trials"].min() > 1:
             losses = chosen.pivot(index="cell", columns="trial", values=loss).loc[cells.index].to_numpy()
-            found = against_best(losses, (chosen["test_rows"] / chosen["train_rows"]).mean())
+            step = (loss == "error") / chosen["test_rows"].mean()
+            found = against_best(losses, (chosen["test_rows"] / chosen["train_rows"]).mean(), step)
             gap, half = found.difference, found.half_width
             tests.loc[cells.index, tests.columns[1:]] = np.column_stack([gap, gap - half, gap + half, found.p])
     return tests.assign(tied_with_best=(tests["p_holm"] >= LEVEL).where(tests["p_holm"].notna()))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from svmrepro.checks import require
+from svmrepro.errors import InputError
 from svmrepro.qp.certificate import Certificate, certify
-from svmrepro.qp.problem import Problem, Solver
+from svmrepro.qp.problem import Problem, Solution, Solver
 from svmrepro.solvers.clarabel import Clarabel
 from svmrepro.solvers.cvxopt import Cvxopt
 from svmrepro.solvers.native import Native
@@ -38,6 +39,8 @@ def solve(
 ) -> Certificate:
     """Run a backend, then finish and judge its point. One that `max_iter` cut short is judged as it stands."""
     solution = solver.solve(problem, tol, max_iter, start)
+    if not isinstance(solution, Solution):
+        raise InputError(f"{type(solver).__name__}.solve must return a svmrepro.qp.problem.Solution.")
     cut_short = max_iter is not None and solution.iterations >= max_iter
     certificate = certify(problem, solution, tol, finish=not cut_short)
     undecided = certificate.verdict == "failed" and not (cut_short or certificate.hulls_meet)

@@ -13,7 +13,7 @@ from svmrepro.solvers.interior import interior_point
 
 WHOLE = 600  # rows up to which the working set is the whole problem
 NEW_ROWS = 512  # violators that enter the working set in a round
-MOST_KEPT = 6000  # free rows that stay in it
+MOST_KEPT = 6000  # free rows that stay in it; with those that enter, fewer than smo.MOST_ROWS
 STEPS_A_ROW = 8  # the most SMO steps in a round, for each row of the working set
 STIFFNESS = 0.05  # δ's weight in SMO's block, beside K's
 INTERIOR_FROM = 700  # rows from which a narrow Gram matrix goes to the interior-point method

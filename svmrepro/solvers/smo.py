@@ -43,7 +43,7 @@ def smo(
     """Move pairs of variables, chosen by second-order gain, until no group's gap exceeds `tolerance`.
 
     K, the scores and the tolerance are scaled to order 1: a step of `x_unit` changes a score by `score_unit` · K.
-    Returns the number of steps.
+    The block has at most MOST_ROWS rows. Returns the number of steps.
     """
     (layers, n), width, groups = x.shape, K.shape[1], len(levels)
     # A row's score is its entry in `up` or `down`, less its entry in `fall`.

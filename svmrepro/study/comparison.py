@@ -51,7 +51,7 @@ class Comparison(Series):
         self.trials, self.categories, self.y = self.splitter.trials, categories_of(data.X), data.y
         is_text = np.array([known is not None for known in self.categories.values()])
         X, regression = as_numbers(data.X, self.categories), data.task == "regression"
-        if len(X) != len(data.y) or np.isinf(X).any() or (regression and not np.isfinite(data.y).all()):
+        if np.isinf(X).any() or (regression and not np.isfinite(data.y).all()):
             raise InputError(
                 f"{data.name} needs a finite target for every row, and no infinite feature. "
                 "Drop the rows that lack one."
@@ -88,14 +88,17 @@ class Comparison(Series):
 
     def _labels(self, method: Method, values: dict[str, Any]) -> dict[str, Any]:
         parameters, tuned = method.fixed | values, method.search if self.tuning.enabled else {}
-        defaults = {name: getattr(method.estimator, name, None) for name in NAMED_PARAMETERS if name not in tuned}
+        own = method.estimator.get_params() if isinstance(method.estimator, KernelModel) else {}
+        defaults = {name: value for name, value in own.items() if name not in tuned}
         named = {name: parameters.pop(name, defaults.get(name)) for name in NAMED_PARAMETERS}
         return {
             "kernel": method.kernel,
             "method": method.name,
             "label": method.label,
             **{name: None if value == "auto" else value for name, value in named.items()},
-            "parameters": ", ".join(f"{name}={value}" for name, value in parameters.items()),
+            "parameters": ", ".join(
+                f"{name}={value}" for name, value in parameters.items() if "_target_" not in str(value)
+            ),
             "loss": "mse" if self.recipe.regression else "error",
         }
 

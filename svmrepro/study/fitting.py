@@ -5,15 +5,16 @@ import dataclasses
 import time
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from svmrepro.errors import InputError, NoSolutionError
-from svmrepro.models.base import KernelModel, SharedGram
+from svmrepro.models.base import KernelModel, NotCertifiedWarning, SharedGram
 from svmrepro.study.preprocessing import Preprocessor
-from svmrepro.study.series import Row, failure
+from svmrepro.study.series import Row, failure, located
 
 
 def configured(estimator: Any, parameters: dict[str, Any], seed: int = 0) -> Any:
@@ -28,6 +29,9 @@ def configured(estimator: Any, parameters: dict[str, Any], seed: int = 0) -> Any
     for name, value in parameters.items():
         key = name.removeprefix("kernel.")
         owner: Any = model if key == name else model.kernel
+        if isinstance(owner, partial) and key in owner.keywords:
+            model.kernel = partial(owner.func, *owner.args, **owner.keywords | {key: value})
+            continue
         if not hasattr(owner, key):
             raise InputError(
                 f"{type(owner).__name__} has no parameter {key!r}. Check its spelling in the grid or search."
@@ -78,20 +82,24 @@ class Fold:
     def features(self, rows: np.ndarray) -> np.ndarray:
         return self.preprocessor.transform(self.recipe.X[rows])
 
-    def fit(self, model: Any) -> None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # the verdict goes into the row
-            if isinstance(model, KernelModel):
+    def fit(self, model: Any) -> str | None:
+        """Returns the doubt of any uncertified fit inside another library's estimator, such as a Pipeline."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("ignore")
+            if isinstance(model, KernelModel):  # its verdict goes into the row
                 model.fit(self.X, self.y, start=self.start, shared=self.shared)
                 self.start = None if model.verdict_ == "failed" else model.row_coef_
             else:
+                warnings.simplefilter("always", NotCertifiedWarning)
                 model.fit(self.X.copy(), self.y.copy())
+        return next((str(each.message) for each in caught if each.category is NotCertifiedWarning), None)
 
     def evaluate(self, model: Any, X_test: np.ndarray, y_test: np.ndarray) -> Row:
         """Fit and score. Whatever goes wrong becomes the row's status."""
         try:
             began = time.perf_counter()
-            self.fit(model)
+            if doubt := self.fit(model):
+                return failure(doubt)
             seconds = time.perf_counter() - began
             if getattr(model, "verdict_", None) == "failed":
                 return failure(model.doubt()) | {"kkt_violation": model.kkt_violation_}
@@ -107,7 +115,7 @@ class Fold:
         except NoSolutionError as error:
             return {"status": "no solution", "message": str(error)}
         except Exception as error:  # a plug-in may raise anything
-            return failure(str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}")
+            return failure(str(error) if isinstance(error, InputError) else located(error))
 
     def _scores(self, predicted: np.ndarray, y: np.ndarray) -> Row:
         if not self.recipe.regression:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from sklearn import model_selection
 
 from svmrepro.data.dataset import Dataset
@@ -34,8 +35,25 @@ class Splitter:
             raise InputError("protocol=grouped needs the column that names the groups: add dataset.groups=COLUMN.")
         if self.protocol.outliers and data.task != "regression":
             raise InputError("protocol.outliers shifts a numeric target. Leave it at 0 for classes.")
+        self.remark = "" if data.is_test is None else self._check_test_file(data.is_test)
+        if self.kind == "kfold" and self.protocol.trials % self.protocol.folds:
+            self.remark = " Some folds are left out, since protocol.trials is not a multiple of protocol.folds."
         self.trials = 1 if self.kind == "fixed" else self.protocol.trials
         self.strata = np.unique(data.y, return_inverse=True)[1] if data.task == "classification" else None
+
+    def _check_test_file(self, is_test: np.ndarray) -> str:
+        data = self.data
+        if data.groups is not None and len(shared := np.intersect1d(data.groups[is_test], data.groups[~is_test])):
+            raise InputError(
+                f"{len(shared)} groups have rows in both files. Take them out of one, or leave out dataset.groups."
+            )
+        rows = pd.util.hash_pandas_object(data.X.set_axis(range(data.X.shape[1]), axis=1).assign(y=data.y), index=False)
+        seen = rows[is_test].isin(rows[~is_test])
+        if seen.all() and rows[~is_test].duplicated().mean() < 0.5:  # with few distinct rows, repeats are natural
+            raise InputError(
+                "Every row of the test file is also in the training file. Give dataset.test_path other rows."
+            )
+        return f" {seen.sum():,} test rows also occur in the training file." * bool(seen.any())
 
     def _random(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *stream])
@@ -130,5 +148,6 @@ class Splitter:
         return (
             f"{self.data.name}: {self.trials} {stratified}{how[self.kind]} split{'s' * (self.trials > 1)}, "
             f"{'the last ' * (self.kind in ('time', 'grouped', 'kfold'))}with {len(train):,} training rows{capped} "
-            f"and {len(test):,} test rows; {self.data.task} of {self.data.target}; scaling: {self.protocol.scaling}."
+            f"and {len(test):,} test rows; {self.data.task} of {self.data.target}; scaling: "
+            f"{self.protocol.scaling}.{self.remark}"
         )

@@ -16,7 +16,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from svmrepro.processes import DEFAULT_START, Child
-from svmrepro.study.series import Row, Series, Task, failure
+from svmrepro.study.series import Row, Series, Task, failure, located
 
 Result = tuple[int, int, int, Row]  # series, trial, cell and row
 IDLE_SECONDS = 30  # a worker left without work ends; it is started again if needed
@@ -40,7 +40,7 @@ def _work(connection: Connection, load: Callable[[], list[Series]], threads: int
                 except StopIteration:
                     break
                 except Exception as error:  # outside any fit, so the remaining cells need a fresh start
-                    connection.send(f"{type(error).__name__}: {error}")
+                    connection.send(located(error))
                     break
             faulthandler.cancel_dump_traceback_later()
 

@@ -57,10 +57,14 @@ def side_by_side(client: Any, wanted: list[str], metric: str | None) -> Document
     known = parents(client)
     runs = [_find(known, each) for each in wanted]
     cells = [_cells(client, run) for run in runs]
-    metrics = sorted({name for children in cells for child in children for name in child.data.metrics})
-    metric = metric or next((name for name in ("mse", "error", "violation") if name in metrics), "trials")
+    metrics = sorted(
+        set.intersection(*({name for child in children for name in child.data.metrics} for children in cells))
+    )
+    metric = metric or next((name for name in ("mse", "error", "violation") if name in metrics), "mse")
     if metric not in metrics:
-        raise InputError(f"These runs have no metric {metric!r}. Choose from: {', '.join(metrics)}.")
+        raise InputError(
+            f"Not all of these runs have the metric {metric!r}. Choose --metric from: {', '.join(metrics)}."
+        )
 
     def values(name: str, children: list[Any]) -> set[str]:
         return {child.data.params[name] for child in children if name in child.data.params}

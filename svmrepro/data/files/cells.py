@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from svmrepro.data.dataset import spelled
 from svmrepro.data.files.messages import override
 from svmrepro.data.files.table import Options, Table
 from svmrepro.errors import InputError
@@ -80,11 +81,8 @@ class Converter:
         return values.str.lower().isin(words | {code.lower() for code in self.options.missing_codes})
 
     def _categories(self, cells: pd.Series) -> pd.Series:
-        """One spelling for each value, whichever format stored it."""
         positions, distinct = pd.factorize(cells, use_na_sentinel=False)
-        values = pd.Series(distinct).astype("str").fillna("").str.normalize("NFC").str.strip()
-        values = values.str.replace(r"^(-?[0-9]+)\.00?$", r"\1", regex=True)
-        values = values.mask(values.str.lower().isin(["true", "false"]), values.str.lower())
+        values = spelled(pd.Series(distinct)).fillna("")
         categories = pd.Categorical(values.mask(self._is_missing(values, MISSING_TEXT)))
         return pd.Series(categories.take(positions), cells.index, name=cells.name)
 

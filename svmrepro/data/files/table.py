@@ -61,6 +61,10 @@ class Options:
         return [tidy(code) for code in as_list(self.missing)]
 
 
+def _loosely(name: str) -> str:
+    return name.casefold().replace("_", " ")
+
+
 @dataclass
 class Table:
     cells: pd.DataFrame  # strings, or float64 where the format has types; the index counts lines or rows from 1
@@ -92,7 +96,7 @@ class Table:
         wanted = tidy(name)
         if wanted in self.cells.columns:
             return wanted
-        alike = [other for other in self.names if other.casefold() == wanted.casefold()]
+        alike = [other for other in self.names if _loosely(other) == _loosely(wanted)]
         return alike[0] if len(alike) == 1 else None
 
     def find(self, key: str, wanted: Any) -> list[str]:
