@@ -96,7 +96,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         parts = (start_up(Path(folder)), fits(options.files), sweeps(Path(folder)), files(Path(folder)))
         rows = [(name, *usage) for part in parts for name, usage in part]
-    table = pd.DataFrame(rows, columns=["what", "seconds", "peak MB"]).round({"peak MB": 0})
+    table = pd.DataFrame(rows, columns=["what", "seconds", "peak MB"])
     publish(
         options.out / "limits.md",
         "Large and long",

@@ -53,7 +53,7 @@ def table_of(results: Path, name: str = "table.csv") -> pd.DataFrame:
 def publish(path: Path, title: str, *tables: pd.DataFrame, notes: str = "") -> None:
     machine = f"{cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}."
     written = (
-        table.astype(object).where(table.notna(), None).to_markdown(index=False, floatfmt=".3g") for table in tables
+        table.astype(object).where(table.notna(), None).to_markdown(index=False, floatfmt=".4g") for table in tables
     )
     text = "\n\n".join([f"# {title}", f"{machine} {notes}".strip(), *written]) + "\n"
     path.parent.mkdir(parents=True, exist_ok=True)
