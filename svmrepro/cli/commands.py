@@ -73,7 +73,7 @@ def report(options: argparse.Namespace) -> int:
     from svmrepro.report.folder import write_views
     from svmrepro.report.layout import document_of
     from svmrepro.report.record import Record
-    from svmrepro.report.summary import is_complete, summarise
+    from svmrepro.report.summary import incomplete_cells, summarise
 
     record = Record.load(options.folder)
     table = summarise(record)
@@ -81,7 +81,7 @@ def report(options: argparse.Namespace) -> int:
     with locked(options.folder.absolute()):
         write_views(record, table, document, options.folder)
     print(markup.WRITERS[options.format](document))
-    return 0 if is_complete(table) else INCOMPLETE
+    return INCOMPLETE if incomplete_cells(table) else 0
 
 
 def rerun(options: argparse.Namespace) -> int:

@@ -110,7 +110,7 @@ def _fit_and_report(job: Job, series: "list[Series]", about: dict[str, Any], fol
     from svmrepro.report import markup
     from svmrepro.report.layout import document_of
     from svmrepro.report.record import Record
-    from svmrepro.report.summary import is_complete, summarise
+    from svmrepro.report.summary import incomplete_cells, summarise
     from svmrepro.study.runner import fit_missing, stored_rows
     from svmrepro.study.store import Store
 
@@ -124,20 +124,20 @@ def _fit_and_report(job: Job, series: "list[Series]", about: dict[str, Any], fol
         code = INCOMPLETE
     record = Record(about, stored_rows(series, store))
     table = summarise(record)
-    document = document_of(record, table)
+    document, complete = document_of(record, table), not incomplete_cells(table)
     try:
         print(f"\n{markup.terminal(document)}\n")
     finally:  # the files matter more than a closed pipe
         from svmrepro.report.folder import write_views
 
-        if is_complete(table) or not (folder / "provenance.json").exists() or not job.settings.recompute:
+        if complete or not (folder / "provenance.json").exists() or not job.settings.recompute:
             folder.mkdir(exist_ok=True)
             write_views(record, table, document, folder)
             record.save(folder)
     print(f"Results: {folder}  (open report.html)")
-    if job.settings.save_model and not code and is_complete(table):
+    if job.settings.save_model and not code and complete:
         _save_winner(job, series[0], table, folder)
-    return code or (0 if is_complete(table) else INCOMPLETE)
+    return code or (0 if complete else INCOMPLETE)
 
 
 def run(job: Job) -> int:

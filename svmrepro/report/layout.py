@@ -9,7 +9,7 @@ import pandas as pd
 from svmrepro.report.markup import Block, Bold, Document
 from svmrepro.report.notes import notes_on
 from svmrepro.report.record import Record
-from svmrepro.report.summary import is_complete
+from svmrepro.report.summary import incomplete_cells
 
 SYMBOLS = {"nu": "ν", "epsilon": "ε", "C": "C"}
 MOST_ACROSS = 12  # cells that fit side by side
@@ -173,12 +173,10 @@ def _others(table: pd.DataFrame) -> list[Block]:
 
 def document_of(record: Record, table: pd.DataFrame) -> Document:
     blocks = _fits(table, record.config["tuning"]["enabled"]) if "loss" in table else _others(table)
-    lacking = int(table["status"].str.startswith("incomplete").sum())
+    lacking = incomplete_cells(table)
     warning = (
         f"INCOMPLETE: {lacking} of {len(table)} cells lack fits, and their figures cover only the rest. "
         "Repeat the command to fit what is missing."
     )
     bold = any(isinstance(cell, Bold) for block in blocks for row in block.rows for cell in row)
-    return Document(
-        record.config["title"], blocks, notes_on(record, table, bold), "" if is_complete(table) else warning
-    )
+    return Document(record.config["title"], blocks, notes_on(record, table, bold), warning if lacking else "")

@@ -10,8 +10,8 @@ import pandas as pd
 from svmrepro.report import published
 from svmrepro.report.record import Record
 from svmrepro.report.statistics import LEVEL, against_best
+from svmrepro.study.series import UNUSABLE
 
-UNUSABLE = ("failed", "no solution")
 WORST = ("kkt_violation", "violation")  # summarised by their maximum; the other measures by their mean
 MOST_COMPARED = 300  # cells on one data set, since the tests cover all their pairs
 
@@ -80,5 +80,5 @@ def summarise(record: Record) -> pd.DataFrame:
     return pd.concat([table.drop(columns="published_protocol"), beside, _tests(table, rows)], axis=1)
 
 
-def is_complete(table: pd.DataFrame) -> bool:
-    return not table["status"].str.startswith("incomplete").any()
+def incomplete_cells(table: pd.DataFrame) -> int:
+    return int(table["status"].str.startswith("incomplete").sum())

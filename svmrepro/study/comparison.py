@@ -18,7 +18,7 @@ from svmrepro.study import tuning as tuner
 from svmrepro.study.fitting import Fold, Recipe, configured
 from svmrepro.study.predictor import Predictor
 from svmrepro.study.preprocessing import as_numbers, categories_of
-from svmrepro.study.series import Cell, Row, Series
+from svmrepro.study.series import UNUSABLE, Cell, Row, Series
 from svmrepro.study.splits import Splitter
 
 MOST_COMBINATIONS = 100_000
@@ -156,7 +156,7 @@ class Comparison(Series):
         for option in options:  # the best may have no solution on the whole split, which has more rows
             model = configured(method.estimator, values | option, seed)
             row = fold.evaluate(model, X_test, y_test)
-            if option and row["status"] not in ("failed", "no solution"):
+            if option and row["status"] not in UNUSABLE:
                 edges = ", ".join(tuner.edges(method.search, option))
                 row |= {"choice": json.dumps(option), "edges": edges, "failed_candidates": len(failed)}
             if row["status"] != "no solution":

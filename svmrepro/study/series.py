@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 Row = dict[str, Any]  # one fit's `status`, its measures, and a `message` if something went wrong
+UNUSABLE = ("failed", "no solution")  # statuses whose rows give no figures
 
 
 @dataclass(frozen=True)
