@@ -8,9 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from svmrepro.compute import tiles
+from svmrepro.compute.memory import aligned, scratch
+from svmrepro.compute.row_source import RowSource
 from svmrepro.compute.rows import Rows, SplitRows, as_dense, squared_norms, typical_row
+from svmrepro.compute.sparse_products import in_strips
 from svmrepro.compute.threads import in_parallel
 from svmrepro.compute.tilers import TILE, TILE_ROWS, Factor, ProductTiler, Tiler
+from svmrepro.compute.vectors import LANES, LEAST_EXPONENT, VECTOR_BYTES
 from svmrepro.errors import InputError
 
 MOST_DIFFERENCED = 48  # columns up to which differences are faster than BLAS's inner products
@@ -31,10 +35,10 @@ def _factor_and_rate(gamma: float) -> tuple[float, float]:
     return math.ldexp(gamma > 0, half), math.ldexp(gamma, -2 * half) / math.log(2)
 
 
-def _scaled(X: np.ndarray, factor: float) -> np.ndarray:
-    if factor > 1 and float(np.abs(X).max(initial=0)) * factor > 1e307:
+def _scaled(X: np.ndarray, factor: float, out: np.ndarray | None = None) -> np.ndarray:
+    if factor > 1 and float(max(X.max(initial=0), -X.min(initial=0))) * factor > 1e307:
         raise InputError("The kernel's values overflow. Scale the features, or lower gamma.")
-    return np.multiply(X, factor, order="C")
+    return np.multiply(X, factor, out, order="C")
 
 
 class Panels(NamedTuple):
@@ -59,10 +63,7 @@ class CompiledTiler(Tiler):
         return _scaled(as_dense(X), self._factor)
 
     def transpose(self, rows: np.ndarray) -> Panels:
-        lanes = tiles.VECTOR_BYTES // rows.itemsize
-        padded = np.zeros((-(-len(rows) // lanes), lanes, rows.shape[1]), rows.dtype)
-        padded.reshape(-1, rows.shape[1])[: len(rows)] = rows
-        return Panels(padded.transpose(0, 2, 1).copy(), len(rows))
+        return Panels(in_strips(rows, VECTOR_BYTES // rows.itemsize), len(rows))
 
     def in_float32(self, rows: np.ndarray) -> tuple[np.ndarray, float]:
         centred = rows - typical_row(rows)
@@ -73,11 +74,11 @@ class CompiledTiler(Tiler):
     def diagonal(self, rows: np.ndarray) -> np.ndarray:
         return np.ones(len(rows))
 
-    def row_source(self, rows: np.ndarray) -> tiles.RowSource:
+    def row_source(self, rows: np.ndarray) -> RowSource:
         """The block on these float32 rows, which computes each of its rows when asked."""
-        points = np.zeros((rows.shape[1], -(-len(rows) // tiles.LANES) * tiles.LANES), np.float32)
+        points = aligned((rows.shape[1], -(-len(rows) // LANES) * LANES), np.float32, np.zeros)
         points[:, : len(rows)] = rows.T
-        return tiles.RowSource(np.ones(len(rows)), 1.0, 1.0, points=points, rate=self._rate)
+        return RowSource(np.ones(len(rows)), 1.0, 1.0, points=points, rate=self._rate)
 
     def fill(self, left: np.ndarray, right: Panels, out: np.ndarray, scale: float = 1.0) -> None:
         if scale == 1 and out.dtype == left.dtype and out.flags.c_contiguous:
@@ -108,7 +109,7 @@ class CompiledTiler(Tiler):
         step = max(1, TILE // (len(left) * lanes))
         for panel in range(first // lanes, len(right.values), step):
             columns = slice(panel * lanes, min((panel + step) * lanes, right.count))
-            tile = np.empty((len(left), columns.stop - columns.start), left.dtype)
+            tile = scratch((len(left), columns.stop - columns.start), left.dtype)
             tiles.gaussians(left, right.values[panel : panel + step], self._rate, no_coef, tile, tile.shape[1])
             yield columns, tile
 
@@ -132,11 +133,13 @@ class GaussianProductTiler(ProductTiler):
     def prepare(self, X: Rows) -> SplitRows:
         """The dense part ends on two more columns: −½‖x‖², and 1."""
         rows, norms = self._split(X)
-        dense, rest = _scaled(rows.dense - self._centre, self._factor), rows.rest
-        lifted = np.empty((len(dense), dense.shape[1] + 2))
+        lifted, rest = np.empty((rows.shape[0], rows.shape[1] + 2)), rows.rest
+        dense = np.subtract(rows.dense, self._centre, out=lifted[:, :-2])
+        lifted[:, -2:] = 0
+        _scaled(lifted, self._factor, out=lifted)
         with np.errstate(over="ignore", invalid="ignore"):
             norms = squared_norms(dense) + norms * self._factor * self._factor
-        lifted[:, :-2], lifted[:, -2], lifted[:, -1] = dense, -norms / 2, 1
+        lifted[:, -2], lifted[:, -1] = -norms / 2, 1
         return SplitRows(lifted, rest and rest._replace(values=_scaled(rest.values, self._factor)))
 
     def transpose(self, rows: SplitRows) -> Factor:
@@ -161,7 +164,7 @@ class GaussianProductTiler(ProductTiler):
         far = (~(left.dense[:, -2] >= -FAR / 2)).nonzero()[0]
         with np.errstate(over="ignore", invalid="ignore"):
             error = -16 * np.finfo(tile.dtype).eps * math.sqrt(left.shape[1]) * left.dense[far, -2:-1]
-            rows, places = (~(self.parameter * (tile[far] + error) < tiles.LEAST_EXPONENT)).nonzero()
+            rows, places = (~(self.parameter * (tile[far] + error) < LEAST_EXPONENT)).nonzero()
             for start in range(0, len(rows), PAIRS_AT_ONCE):
                 i, j = far[rows[start : start + PAIRS_AT_ONCE]], places[start : start + PAIRS_AT_ONCE]
                 x, z = left[i], SplitRows(right.dense, right.rest)[j + columns.start]

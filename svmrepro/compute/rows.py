@@ -11,7 +11,7 @@ from svmrepro.compute.jit import compiled
 
 Rows = Any  # a two-dimensional numpy array or scipy CSR matrix
 
-DENSE_FROM = 0.25  # the share of non-zeros above which a column is multiplied faster as a dense one
+DENSE_FROM = 0.15  # the share of non-zeros above which a column is multiplied faster as a dense one
 
 
 def squared_norms(X: Rows) -> np.ndarray:
@@ -80,7 +80,7 @@ class ColumnSplitter:
         self.width, self._dense_width, self._places = len(order), int(is_dense.sum()), np.full(len(counts), -1)
         self._places[order] = np.arange(len(order))
         shares = counts[order[self._dense_width :]] / max(1, X.shape[0])
-        self.work = 2.0 + float(counts[is_dense].sum()) / max(1, X.shape[0]) / 10 + float(shares @ shares) / 2
+        self.work = 2.0 + float(counts[is_dense].sum()) / max(1, X.shape[0]) / 15 + float(shares @ shares)
 
     def split(self, X: Rows) -> tuple[SplitRows, np.ndarray]:
         """The rows, and the squared norm of each one's rest.
@@ -140,56 +140,3 @@ def _split(rest: Entries, columns: np.ndarray, places: np.ndarray, dense: np.nda
                 values[kept], kept_places[kept], kept, norms[i] = value, place, kept + 1, norms[i] + value * value
         stops[i], dense[i, -1] = kept, math.sqrt(unknown)
     return True
-
-
-def by_column(rows: Entries, width: int, panel: int, scale: float) -> Entries:
-    """scale · the transpose, for each `panel` rows on their own: row p · width + j is column j of panel p."""
-    _, _, starts, stops = rows
-    firsts, count = np.zeros((len(starts) // panel + 1) * width + 2, np.uint64), int((stops - starts).sum())
-    values, places = np.empty(count), np.empty(count, np.uint32)
-    _transpose(rows, width, panel, scale, firsts, values, places)
-    return Entries(values, places, firsts[:-2], firsts[1:-1])
-
-
-@compiled
-def _transpose(
-    rows: Entries,
-    width: int,
-    panel: int,
-    scale: float,
-    firsts: np.ndarray,
-    new_values: np.ndarray,
-    new_places: np.ndarray,
-) -> None:
-    values, places, starts, stops = rows
-    count = np.uint64(1)
-    for i in range(len(starts)):
-        for at in range(starts[i], stops[i]):
-            firsts[i // panel * width + places[at] + 2] += count
-    for j in range(1, len(firsts)):
-        firsts[j] += firsts[j - 1]
-    for i in range(len(starts)):
-        for at in range(starts[i], stops[i]):
-            j = i // panel * width + places[at] + 1
-            new_values[firsts[j]], new_places[firsts[j]] = scale * values[at], i % panel
-            firsts[j] += count
-
-
-@compiled
-def multiply(
-    dense: np.ndarray, rest: Entries, dense_panel: np.ndarray, by_column: Entries, first: int, out: np.ndarray
-) -> None:
-    """out = dense @ dense_panel + rest @ by_column[first:]. BLAS is slow on so few columns, and cannot skip zeros."""
-    (values, places, starts, stops), (entries, columns, firsts, lasts) = rest, by_column
-    for i in range(len(out)):
-        row, last = out[i], dense.shape[1] - 1
-        for j in range(len(row)):
-            row[j] = dense[i, last] * dense_panel[last, j] + dense[i, last - 1] * dense_panel[last - 1, j]
-        for f in range(last - 1):
-            factor, line = dense[i, f], dense_panel[f]
-            for j in range(len(row) if factor else 0):
-                row[j] += factor * line[j]
-        for at in range(starts[i], stops[i]):
-            value, column = values[at], np.uint64(first) + places[at]
-            for to in range(firsts[column], lasts[column]):
-                row[columns[to]] += value * entries[to]

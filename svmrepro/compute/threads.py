@@ -101,7 +101,8 @@ def in_parallel(job: Callable[[slice], object], items: int, work_each: float, mo
     with cores as count:
         was_busy = getattr(_thread, "busy", False)
         count = 1 if was_busy else count
-        size = max(1, min(-(-items // count), int(LONGEST_CHUNK / work_each), most or items))
+        longest = max(1, min(int(LONGEST_CHUNK / work_each), most or items))
+        size = -(-items // (count * -(-items // (count * longest))))  # so that each core gets as many
         chunks = iter([slice(start, min(start + size, items)) for start in range(0, items, size)])
 
         def drain() -> None:

@@ -7,8 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from svmrepro.compute import tiles
-from svmrepro.compute.rows import ColumnSplitter, Entries, Rows, SplitRows, as_dense, by_column, multiply, squared_norms
+from svmrepro.compute.memory import scratch
+from svmrepro.compute.rows import ColumnSplitter, Entries, Rows, SplitRows, as_dense, squared_norms
+from svmrepro.compute.sparse_products import by_column, in_strips, multiply
 from svmrepro.compute.threads import in_parallel
+from svmrepro.compute.vectors import LANES
 from svmrepro.errors import InputError
 
 KernelFunction = Callable[[Rows, Rows], Any]
@@ -18,7 +21,7 @@ Transposed = Any  # prepared rows, arranged to give the columns of a tile
 LARGEST_CALL = 2**18  # values asked of a callable at once
 TILE, TILE_ROWS = 192 * 384, 192  # the values and rows of a tile that stays in the cache
 PANEL, MOST_PANELS = 1024, 16  # the columns of a tile of sparse rows, unless that makes too many panels
-TILES_A_JOB = 4  # so many tiles' rows are prepared at once
+PREPARED_AT_ONCE = 1024  # rows
 SHARES = 16  # partial sums, whose number does not depend on the cores, so that a run repeats exactly
 WORTH_MIRRORING = 2.0  # nanoseconds a value, above which its mirror image is copied and not computed
 
@@ -78,7 +81,7 @@ class Tiler:
                     sums[start : start + height] += tile @ coef[:, columns].T.astype(tile.dtype, copy=False)
 
         if right.shape[0] and left.shape[0]:
-            in_parallel(job, left.shape[0], self.work * right.shape[0], most=TILES_A_JOB * height)
+            in_parallel(job, left.shape[0], self.work * right.shape[0], most=PREPARED_AT_ONCE)
         return out
 
     def matrix(self, A: Rows, B: Rows) -> np.ndarray:
@@ -96,11 +99,8 @@ class Tiler:
         def job(part: slice) -> None:
             for share in range(part.start, part.stop):
                 for start in range(share * height, count, SHARES * height):
-                    band = slice(start, min(start + height, count))
-                    for columns, tile in self._tiles(rows[band], right, start):
-                        on, beyond = max(start, columns.start), max(band.stop, columns.start)
-                        shares[share, band] += tile[:, on - columns.start :] @ coef[on : columns.stop]
-                        shares[share, beyond : columns.stop] += coef[band] @ tile[:, beyond - columns.start :]
+                    for columns, tile in self._tiles(rows[start : start + height], right, start):
+                        tiles.add_both_ways(tile, start, columns.start, coef, shares[share])
 
         in_parallel(job, SHARES, self.work * count**2 / 2 / SHARES, most=1)
         return shares.sum(axis=0)
@@ -109,11 +109,14 @@ class Tiler:
         return max(32, LARGEST_CALL // int(right.shape[0]))
 
     def _tiles(self, left: Prepared, right: Transposed, first: int = 0) -> Iterator[tuple[slice, np.ndarray]]:
-        """The values of a few rows, from column `first` or a little before it, with the columns of each tile."""
+        """The values of a few rows, from column `first` or a little before it, with the columns of each tile.
+
+        A tile may be overwritten by the next.
+        """
         yield slice(first, right.shape[0]), self._tile(left, right[first:] if first else right)
 
     def _tile(self, left: Prepared, right: Transposed) -> np.ndarray:
-        tile = as_dense(self.kernel(left, right))
+        tile = np.require(as_dense(self.kernel(left, right)), requirements=["C", "W"])
         if tile.shape != (left.shape[0], right.shape[0]):
             raise InputError(
                 f"The kernel returned shape {tile.shape} for {left.shape[0]} and {right.shape[0]} rows. "
@@ -130,7 +133,7 @@ class Factor(NamedTuple):
     dense: np.ndarray
     rest: Entries | None = None
     panel: int = 0  # the rows in each
-    panels: tuple[np.ndarray, ...] = ()  # of the dense part
+    strips: np.ndarray = np.empty((0, 0, 0))  # of the dense part
     by_column: Entries | None = None  # of the rest
 
     @property
@@ -164,9 +167,9 @@ class ProductTiler(Tiler):
     def _factor_of(self, dense: np.ndarray, rest: Entries | None) -> Factor:
         if self._splitter is None or rest is None:
             return Factor(dense)
-        panel = max(PANEL, len(dense) // MOST_PANELS + 1)
-        panels = tuple(dense[start : start + panel].T.copy() for start in range(0, len(dense), panel))
-        return Factor(dense, rest, panel, panels, by_column(rest, self._splitter.width, panel, float(self.gamma)))
+        panel = max(PANEL, (len(dense) // MOST_PANELS // LANES + 1) * LANES)
+        strips = in_strips(dense, 4 * LANES // dense.itemsize)
+        return Factor(dense, rest, panel, strips, by_column(rest, self._splitter.width, panel, float(self.gamma)))
 
     def in_float32(self, rows: SplitRows) -> tuple[SplitRows, float]:
         if not 1e-15 < self.gamma < 1e15:
@@ -187,8 +190,7 @@ class ProductTiler(Tiler):
         def job(band: slice) -> None:
             for columns, tile in self._tiles(rows[band], right, band.start):
                 out[band, columns] = tile if scale == 1 else np.multiply(tile, scale, out=tile)
-                below = max(band.stop, columns.start)
-                out[below : columns.stop, band] = tile[:, below - columns.start :].T
+                tiles.mirror(out, band.start, band.stop, min(max(band.stop, columns.start), columns.stop), columns.stop)
 
         if self.work >= WORTH_MIRRORING:
             in_parallel(job, rows.shape[0], self.work * rows.shape[0] / 2, most=self._tile_rows(right))
@@ -196,20 +198,19 @@ class ProductTiler(Tiler):
             self.fill(rows, right, out, scale)
 
     def _tile_rows(self, right: Factor) -> int:
-        return max(32, TILE // min(right.panel, right.shape[0])) if right.panel else TILE_ROWS
+        return TILE_ROWS
 
     def _tiles(self, left: SplitRows, right: Factor, first: int = 0) -> Iterator[tuple[slice, np.ndarray]]:
         count, step = right.shape[0], right.panel or max(1, TILE // left.shape[0])
         for start in range(first - first % (right.panel or 1), count, step):
             columns = slice(start, min(start + step, count))
+            tile = scratch((left.shape[0], columns.stop - start), left.dense.dtype)
             if self._splitter is None:
                 with np.errstate(over="ignore", invalid="ignore"):
-                    tile = left.dense @ right.dense[columns].T
+                    np.matmul(left.dense, right.dense[columns].T, out=tile)
             else:
-                tile, panel = np.empty((left.shape[0], columns.stop - start), left.dense.dtype), start // step
-                multiply(
-                    left.dense, left.rest, right.panels[panel], right.by_column, panel * self._splitter.width, tile
-                )
+                strips = right.strips[start // right.strips.shape[2] :]
+                multiply(left.dense, left.rest, strips, right.by_column, start // step * self._splitter.width, tile)
             self._repair(tile, left, right, columns)
             tiles.activate(tile.reshape(-1), self.activation, self.parameter)
             yield columns, tile

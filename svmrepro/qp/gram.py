@@ -11,8 +11,11 @@ from scipy.linalg import lapack
 from svmrepro.compute import tiles
 from svmrepro.compute.gaussian import CompiledTiler
 from svmrepro.compute.jit import compiled
+from svmrepro.compute.memory import aligned
+from svmrepro.compute.row_source import RowSource
 from svmrepro.compute.threads import cores, in_parallel
 from svmrepro.compute.tilers import KernelFunction, Prepared, Tiler, Transposed
+from svmrepro.compute.vectors import LANES
 from svmrepro.errors import InputError
 from svmrepro.kernels import Kernel, Linear, Rows
 from svmrepro.qp.expansion import tiler_for
@@ -75,12 +78,12 @@ class Gram(ABC):
             self._known = c.copy(), product, error
         return product.copy()
 
-    def row_source(self, rows: np.ndarray) -> tiles.RowSource:
+    def row_source(self, rows: np.ndarray) -> RowSource:
         """K[rows][:, rows] / scale, as SMO reads it."""
         block, every = _padded(len(rows), len(rows)), np.arange(len(rows))
         self.fill(rows, block, 1 / self.scale)
         diagonal = self.diagonal[rows] / self.scale
-        return tiles.RowSource(diagonal, 1 / self.scale, 1.0, every, every, matrix32=block)
+        return RowSource(diagonal, 1 / self.scale, 1.0, every, every, matrix32=block)
 
     def block(self, rows: np.ndarray) -> np.ndarray:
         """K[rows][:, rows], not to be written to."""
@@ -152,10 +155,8 @@ class StoredGram(Gram):
     def columns_times(self, rows: np.ndarray, change: np.ndarray, float32: bool = False) -> np.ndarray:
         return _sum_of_rows(self._K, rows, change)
 
-    def row_source(self, rows: np.ndarray) -> tiles.RowSource:
-        return tiles.RowSource(
-            self.diagonal[rows] / self.scale, 1 / self.scale, 1 / self.scale, rows, rows, matrix=self._K
-        )
+    def row_source(self, rows: np.ndarray) -> RowSource:
+        return RowSource(self.diagonal[rows] / self.scale, 1 / self.scale, 1 / self.scale, rows, rows, matrix=self._K)
 
     def block(self, rows: np.ndarray) -> np.ndarray:
         return self._K if len(rows) == len(self) else super().block(rows)
@@ -197,13 +198,13 @@ class TiledGram(Gram):
         form = TiledGram if len(rows) > ALWAYS_STORED else _gram_from  # a subset serves one fit, which needs few rows
         return form(self._tiler, self._rows[rows], self.always_definite, self._cache_bytes)
 
-    def row_source(self, rows: np.ndarray) -> tiles.RowSource:
+    def row_source(self, rows: np.ndarray) -> RowSource:
         if self.lazy_rows and isinstance(self._tiler, CompiledTiler) and not self._slots:
             return self._tiler.row_source(self._rows32[rows])
         if len(rows) > self._slots:
             return super().row_source(rows)
         diagonal = self.diagonal[rows] / self.scale
-        return tiles.RowSource(diagonal, 1 / self.scale, 1 / self.scale, self._fetch(rows), rows, matrix32=self._cache)
+        return RowSource(diagonal, 1 / self.scale, 1 / self.scale, self._fetch(rows), rows, matrix32=self._cache)
 
     def fill(self, rows: np.ndarray, out: np.ndarray, scale: float = 1.0) -> None:
         if out.dtype != np.float32 and (stored := self._stored_after(len(rows) ** 2)):
@@ -283,7 +284,7 @@ def _difference(
 
 def _padded(rows: int, columns: int) -> np.ndarray:
     """Zeros in float32, with rows of a length that SMO can work on in place."""
-    return np.zeros((rows, -(-columns // tiles.LANES) * tiles.LANES), np.float32)
+    return aligned((rows, -(-columns // LANES) * LANES), np.float32, np.zeros)
 
 
 def _gather(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, scale: float, out: np.ndarray) -> None:

@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from svmrepro.compute import row_source, vectors
 from svmrepro.compute import tiles as tile_loops
 from svmrepro.compute.jit import compiled, compiled_with, in_place
+from svmrepro.compute.memory import aligned
+from svmrepro.compute.row_source import RowSource
 from svmrepro.compute.threads import LONGEST_CHUNK, WORTH_A_THREAD, in_parallel
-from svmrepro.compute.tiles import LANES, RowSource
+from svmrepro.compute.vectors import LANES
 from svmrepro.qp import class_pairs, costs
 from svmrepro.qp.class_pairs import PairPoints, PairProblems, Tiles, measure
 from svmrepro.qp.features import FeatureGram
@@ -96,7 +99,7 @@ class _Batch:
     def _solve(self, a: int, b: int, pairs: np.ndarray) -> None:
         if get_ident() not in self.room:
             n = 2 * self.longest
-            self.room[get_ident()] = np.empty(n * n // 4), np.empty(n * n, "f4"), np.empty(n * (n + LANES), "f4")
+            self.room[get_ident()] = np.empty(n * n // 4), np.empty(n * n, "f4"), aligned((n * (n + LANES),), "f4")
         for_tile, for_both, pool = self.room[get_ident()]
         problems, points, first, second = self.problems, self.points, self.squares[a], self.squares[b]
         between = first if a == b else for_tile[: len(first) * len(second)].reshape(len(first), -1)
@@ -105,6 +108,7 @@ class _Batch:
         tiles, split = Tiles(first, between, second, (self.starts[a], self.starts[b])), 0 if a == b else len(first)
         K = for_both[: (split + len(second)) ** 2].reshape(split + len(second), -1)
         scale = _join(tiles, split, K)
+        tile_loops.mirror(K, 0, split, split, len(K))
         _make_feasible(problems, pairs, points.c)
         measure(problems, tiles, pairs, points)
         for _ in range(ROUNDS):
@@ -124,7 +128,7 @@ def _copy(tile: np.ndarray, scale: float, out: np.ndarray, top: int, left: int) 
 
 @compiled
 def _join(tiles: Tiles, split: int, K: np.ndarray) -> float:
-    """Write scale · K on both runs, as SMO reads it, and return that scale. The second run begins at K[split]."""
+    """Write scale · K on both runs, and return that scale. The second begins at K[split], with nothing to its left."""
     trace = 0.0
     for r in range(len(tiles.second)):
         trace += tiles.second[r, r]
@@ -134,10 +138,6 @@ def _join(tiles: Tiles, split: int, K: np.ndarray) -> float:
         zero: Any = np.int64(0)  # a literal would compile `_copy` again
         _copy(tiles.first, scale, K, zero, zero)
         _copy(tiles.between, scale, K, zero, split)
-    for top in range(0, split, 32):  # the mirror image, in bands that stay in the cache
-        for column in range(np.uint64(split), np.uint64(len(K))):
-            for row in range(np.uint64(top), np.uint64(min(top + 32, split))):
-                K[column, row] = K[row, column]
     return scale
 
 
@@ -172,7 +172,7 @@ def _make_feasible(problems: PairProblems, pairs: np.ndarray, c: np.ndarray) -> 
             _move_sum(c[slot, first:stop], t, problems.bounds[slot, first:stop], wanted - sums[side])
 
 
-@compiled_with(tile_loops, costs, pair_steps, smo, class_pairs)
+@compiled_with(vectors, tile_loops, row_source, costs, pair_steps, smo, class_pairs)
 def _improve(
     problems: PairProblems, K: np.ndarray, scale: float, run_starts: tuple[int, int], split: int, pairs: np.ndarray,
     points: PairPoints, tol: float, pool: np.ndarray,

@@ -8,12 +8,12 @@ through an augmented Lagrangian, whose multipliers move after each sweep.
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from scipy import sparse
 
-from svmrepro.compute.jit import compiled, emitted, helper
+from svmrepro.compute import vectors
+from svmrepro.compute.jit import compiled_with, helper
 from svmrepro.compute.threads import LONGEST_CHUNK
+from svmrepro.compute.vectors import prefetch
 from svmrepro.qp.features import FeatureGram, sampled_entries
 from svmrepro.qp.gram import MOST_FEATURES
 from svmrepro.qp.iterate import Iterate
@@ -60,19 +60,6 @@ class _State(NamedTuple):
     progress: np.ndarray  # one PROGRESS
 
 
-@emitted
-def _prefetch(typer: Any, array: Any, index: Any) -> Any:
-    """Ask for an entry ahead of its use. An index past the end is harmless."""
-
-    def build(context: Any, b: Any, signature: Any, arguments: Any) -> None:
-        data, flag = context.make_array(signature.args[0])(context, b, arguments[0]).data, ir.IntType(32)
-        address = b.bitcast(b.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
-        kind = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        b.call(b.module.declare_intrinsic("llvm.prefetch", [address.type], kind), [address, flag(0), flag(3), flag(1)])
-
-    return types.void(array, types.int64), build
-
-
 @helper
 def _shuffle(rows: np.ndarray, seed: Any) -> Any:
     """Returns the next seed. numpy's generator would cost as much as a step on a short row."""
@@ -94,12 +81,12 @@ def _sweep(state: _State, rows: np.ndarray, relaxation: float, violations: np.nd
     delta, stiffness, largest, moved, entries, gained = now.delta, now.stiffness, 0.0, 0, 0.0, 0.0
     for t in range(n):
         later, following = np.int64(rows[min(t + 6, n - 1)]) * width, np.int64(table[rows[min(t + 2, n - 1)], FIRST])
-        _prefetch(table, later)
-        _prefetch(table, later + width - 1)
+        prefetch(table, later)
+        prefetch(table, later + width - 1)
         for line in range(4):
-            _prefetch(values, following + 16 * line)
-            _prefetch(values, following + 16 * line + 8)
-            _prefetch(columns, (following + 16 * line) * is_sparse)
+            prefetch(values, following + 16 * line)
+            prefetch(values, following + 16 * line + 8)
+            prefetch(columns, (following + 16 * line) * is_sparse)
 
         i = rows[t]
         first, end, Kc = u64(table[i, FIRST]), u64(table[i, END]), 0.0
@@ -147,7 +134,7 @@ def _select(rows: np.ndarray, violations: np.ndarray, threshold: float, out: np.
     return count
 
 
-@compiled
+@compiled_with(vectors)
 def _descend(state: _State, tolerance: float, unit: float, most_spent: float, most_sweeps: int) -> bool:
     """Sweep until a limit, or until the active rows are optimal within `tolerance`, which returns True.
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svmrepro.compute.tiles import LANES
+from svmrepro.compute.memory import aligned
+from svmrepro.compute.vectors import LANES
 from svmrepro.qp import costs
 from svmrepro.qp.active_set import MOST_FREE, optimise_exactly
 from svmrepro.qp.certificate import snapped
@@ -121,7 +122,7 @@ class _Decomposition:
         variables, whole = point.restricted(rows), len(rows) == len(gram)
         if len(self.pool) < len(rows) * (len(rows) + LANES):
             most = min(2 * len(rows), len(gram))
-            self.pool = np.empty(most * (most + LANES), np.float32)
+            self.pool = aligned((most * (most + LANES),), np.float32)
         holds_all = whole or (
             point.violators() < len(rows) / 20 and abs(point.residual) < NEARLY_SOLVED * (problem.unit or 1.0)
         )

@@ -9,9 +9,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from svmrepro.compute import tiles
 from svmrepro.compute.jit import emitted, helper, in_place
-from svmrepro.compute.tiles import LANES, RowSource
+from svmrepro.compute.row_source import RowSource, narrowed, read_row
+from svmrepro.compute.vectors import LANES
 from svmrepro.qp.iterate import Variables
 
 MOST_ROWS = 16384  # the low 14 bits of a packed value hold its row
@@ -80,7 +80,7 @@ def _slot(active: Active, source: RowSource, t: int) -> int:
     slots = active.slots
     slots[t], active.used[0] = active.spare[active.used[0]], active.used[0] + 1
     row, slope = active.K[slots[t]], active.slope
-    tiles.read_row(source, t, row)
+    read_row(source, t, row)
     factor = slope[t]
     for u in range(len(row) if factor else 0):
         row[u] += factor * slope[u]
@@ -227,4 +227,4 @@ def restart(
         return active, source
     fewer = start(rows[:count], variables, source, slopes, pool, active.multipliers)
     _carry_rows(active, fewer, places[:count])
-    return fewer, tiles.narrowed(source, places[:count])
+    return fewer, narrowed(source, places[:count])

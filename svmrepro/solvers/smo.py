@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from svmrepro.compute import tiles
+from svmrepro.compute import row_source, tiles, vectors
 from svmrepro.compute.jit import compiled_with, in_place
-from svmrepro.compute.tiles import LANES, RowSource
+from svmrepro.compute.row_source import RowSource
+from svmrepro.compute.vectors import LANES
 from svmrepro.qp import costs
 from svmrepro.qp.iterate import Variables
 from svmrepro.solvers import pairs
@@ -52,7 +53,7 @@ def _total(target: np.ndarray, x: np.ndarray) -> float:
     return total
 
 
-@compiled_with(tiles, costs, pairs)
+@compiled_with(vectors, tiles, row_source, costs, pairs)
 def smo(
     source: RowSource, variables: Variables, multipliers: np.ndarray, penalty: Penalty, goal: Goal, pool: np.ndarray
 ) -> tuple[int, float, float, float]:

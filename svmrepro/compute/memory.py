@@ -1,0 +1,25 @@
+"""Arrays for the compiled loops to work in."""
+
+import math
+import threading
+from typing import Any
+
+import numpy as np
+
+CACHE_LINE = 64  # bytes
+_thread = threading.local()
+
+
+def aligned(shape: tuple[int, ...], dtype: Any, make: Any = np.empty) -> np.ndarray:
+    """An array that begins on a cache line. In numpy's own, every other vector straddles two, and is read slowly."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = make(size + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % CACHE_LINE)
+
+
+def scratch(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An array that is this thread's until it asks for another. Fresh memory can cost more than what is put in it."""
+    size = math.prod(shape) * dtype.itemsize
+    if len(getattr(_thread, "memory", ())) <= size:
+        _thread.memory = aligned((size + 1,), np.uint8)
+    return np.ndarray(shape, dtype, _thread.memory)
