@@ -149,6 +149,8 @@ class KernelClassifier(ClassifierMixin, KernelModel):
         fits = TwoClassFits(scheme, codes)
         if guess is not None:
             fits.coef[...] = guess
+        if scheme.pairs is None and len(scheme) > 3:  # each class needs other rows
+            gram.expect(len(gram))
         left = self._solve_together(gram, fits, weights)
         meeting: list[int] = []  # the problems whose hulls meet
 

@@ -14,7 +14,7 @@ from svmrepro.compute.jit import compiled
 from svmrepro.compute.memory import aligned
 from svmrepro.compute.row_source import RowSource
 from svmrepro.compute.threads import cores, in_parallel
-from svmrepro.compute.tilers import KernelFunction, Prepared, Tiler, Transposed
+from svmrepro.compute.tilers import WORTH_MIRRORING, KernelFunction, Prepared, Tiler, Transposed
 from svmrepro.compute.vectors import LANES
 from svmrepro.errors import InputError
 from svmrepro.kernels import Kernel, Linear, Rows
@@ -22,7 +22,8 @@ from svmrepro.qp.expansion import tiler_for
 
 ALWAYS_STORED = 1200  # rows up to which K is formed whole
 ALWAYS_STORED_GAUSSIAN = 500  # the same, where SMO can compute the rows that it needs
-WORTH_STORING = 1.3  # times its size, in values asked for
+WORTH_STORING = 1.3  # times the values that forming K computes, in values asked for
+WORTH_FORMING = 0.75  # the share of the rows that are support vectors or violators, from which K is formed whole
 SYMMETRY_FROM = 1200  # coefficients from which a product computes each pair of their rows only once
 MOST_HELD, MOST_COMPUTED = 11_000, 5000  # rows for SMO at once. One core computes those that are not held
 MOST_TESTED = 2000  # rows up to which definiteness is tested; above, only a sample is
@@ -77,6 +78,9 @@ class Gram(ABC):
             product = self.columns_times(rows[:count], change[:count]) + (0.0 if afresh else product)
             self._known = c.copy(), product, error
         return product.copy()
+
+    def expect(self, rows: int) -> None:  # noqa: B027
+        """A hint that up to so many rows of K will be read."""
 
     def row_source(self, rows: np.ndarray) -> RowSource:
         """K[rows][:, rows] / scale, as SMO reads it."""
@@ -178,15 +182,13 @@ class TiledGram(Gram):
             self._rows32, error = tiler.in_float32(rows)
             self.float32_error = 1e-7 * self.scale * error
         self._slots = min(m, int(cache_bytes / (4 * m))) if tiler.work > COSTLY and self.float32_error else 0
-        if self._slots == m and tiler.work < WORTH_FILLING:
-            self.lazy_rows = MOST_HELD  # they are all cached at once
-        elif isinstance(tiler, CompiledTiler) and self._rows32 is not rows and not self._slots:
+        if isinstance(tiler, CompiledTiler) and self._rows32 is not rows and not self._slots:
             self.lazy_rows = MOST_COMPUTED
         self._cache = _padded(self._slots, m)
         self._slot_of, self._row_in = np.full(m + 1, -1), np.full(self._slots, m)
         self.value_cost = tiler.work
         self._stored: StoredGram | None = None
-        self._asked, self._fits_whole = 0, 8 * m * m + self._cache.nbytes <= cache_bytes
+        self._asked, self._fits_whole = 0, 8 * m * m <= cache_bytes
         self._last_use, self._clock = np.zeros(self._slots, np.int64), 0
 
     def tiling(self, parts: list[np.ndarray]) -> Tiling:
@@ -198,10 +200,24 @@ class TiledGram(Gram):
         form = TiledGram if len(rows) > ALWAYS_STORED else _gram_from  # a subset serves one fit, which needs few rows
         return form(self._tiler, self._rows[rows], self.always_definite, self._cache_bytes)
 
+    def expect(self, rows: int) -> None:
+        """Forming all of a costly K takes half the time a row that single rows do, because it is symmetric."""
+        if rows < WORTH_FORMING * len(self) or self.lazy_rows or self._slots < len(self):
+            return
+        if self._tiler.work >= WORTH_FILLING and self._fits_whole:
+            self._store()
+        else:
+            self._tiler.fill_square(self._rows32, self._cache)
+            self._slot_of[:-1] = self._row_in[:] = np.arange(len(self))
+            self.lazy_rows = MOST_HELD
+
     def row_source(self, rows: np.ndarray) -> RowSource:
-        if self.lazy_rows and isinstance(self._tiler, CompiledTiler) and not self._slots:
+        if self.lazy_rows == MOST_COMPUTED and isinstance(self._tiler, CompiledTiler):
             return self._tiler.row_source(self._rows32[rows])
-        if len(rows) > self._slots:
+        if self._stored:
+            return self._stored.row_source(rows)
+        # Few of a working set's new rows will move, and only those need more of their values than its block.
+        if len(rows) > self._slots or 3 * len(rows) ** 2 < np.count_nonzero(self._slot_of[rows] < 0) * len(self):
             return super().row_source(rows)
         diagonal = self.diagonal[rows] / self.scale
         return RowSource(diagonal, 1 / self.scale, 1 / self.scale, self._fetch(rows), rows, matrix32=self._cache)
@@ -212,6 +228,7 @@ class TiledGram(Gram):
         self._tiler.fill_square((self._rows32 if out.dtype == np.float32 else self._rows)[rows], out, scale)
 
     def columns_times(self, rows: np.ndarray, change: np.ndarray, float32: bool = False) -> np.ndarray:
+        self.expect(len(rows) * float32)
         if stored := self._stored_after(0 if float32 else len(rows) * len(self)):
             return stored.columns_times(rows, change)
         if not float32 and len(rows) >= SYMMETRY_FROM:
@@ -232,10 +249,17 @@ class TiledGram(Gram):
 
     def _stored_after(self, values: int) -> StoredGram | None:
         """K held whole, once earlier calls have asked for so many `values` that forming it is likely to pay."""
-        if self._stored is None and WORTH_STORING * len(self) ** 2 < self._asked and self._fits_whole:
-            self._stored = _stored(self._tiler, self._rows, self.always_definite)
+        forming = len(self) ** 2 / (2 if self._tiler.work >= WORTH_MIRRORING else 1)
+        if self._stored is None and WORTH_STORING * forming < self._asked and self._fits_whole:
+            self._store()
         self._asked += values
         return self._stored
+
+    def _store(self) -> None:
+        self._cache, self._slots = _padded(0, 0), 0
+        self._stored = _stored(self._tiler, self._rows, self.always_definite)
+        if self.lazy_rows != MOST_COMPUTED:
+            self.lazy_rows, self.float32_error = MOST_HELD, 0.0
 
     @cached_property
     def _columns32(self) -> Transposed:
@@ -247,10 +271,6 @@ class TiledGram(Gram):
         slots = self._slot_of[rows]
         self._last_use[slots[slots >= 0]] = self._clock
         missing = rows[slots < 0]
-        if self._clock == 1 and self.lazy_rows:
-            self._tiler.fill_square(self._rows32, self._cache)
-            self._slot_of[:-1] = self._row_in[:] = np.arange(len(self))
-            return rows
         for start in range(0, len(missing), 256):
             new = missing[start : start + 256]
             free = np.argsort(self._last_use, kind="stable")[: len(new)]
@@ -317,7 +337,8 @@ def gram_of(kernel: KernelFunction, X: Rows, cache_bytes: float = 4e8, only_part
 def _gram_from(tiler: Tiler, rows: Prepared, definite: bool, cache_bytes: float) -> Gram:
     m = rows.shape[0]
     always_stored = ALWAYS_STORED_GAUSSIAN if isinstance(tiler, CompiledTiler) else ALWAYS_STORED
-    if 8 * m * m > cache_bytes or (m > always_stored and tiler.work < WORTH_FILLING):
+    is_callable = type(tiler) is Tiler  # it has no faster float32, and a part of it is formed anyway to be tested
+    if 8 * m * m > cache_bytes or (m > always_stored and not is_callable):
         return TiledGram(tiler, rows, definite, cache_bytes)
     return _stored(tiler, rows, definite)
 

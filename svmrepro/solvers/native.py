@@ -22,7 +22,7 @@ FEW_ROWS = 200  # up to which K is small enough to use, even where the kernel ha
 POLISHED_BELOW = 1e-5  # the tolerance below which so few rows always end on the active-set method
 ALWAYS_EXACT = 64  # rows up to which the active-set method does all the work
 NEW_LAZY_ROWS = 4096  # violators that enter the working set in a round, where rows of K are read lazily
-NEW_ROWS = 512  # the same, where each costs a row of K at once
+NEW_ROWS = 384  # the same, where each costs a row of K at once
 MOST_KEPT = 6000  # free rows that stay in it. With those that enter, they are fewer than pairs.MOST_ROWS
 FULL_REDUCTION, PARTIAL_REDUCTION = 1e-5, 0.25  # of the gap in a round: with all violators in the set, and with some
 FIRST_RANK_TEST = 1.5e4  # nanoseconds spent for each row, after which K is tested for low rank
@@ -47,6 +47,8 @@ class _Decomposition:
         self.stiffness = 0.0
         if problem.shift is not None:
             self.stiffness = min(1.0, STIFFNESS * problem.gram.scale / (problem.unit or 1.0) ** 2)
+        at_least = np.abs(problem.totals).sum() / np.mean(problem.upper - problem.lower)  # rows, to make up the sums
+        problem.gram.expect(2 * int(at_least) if start is None else np.count_nonzero(start))
         self.point = Iterate.near(problem, start)
         self.exact_method_works = problem.gram.definiteness != "indefinite"
         self.smo_needs = 0.0  # nanoseconds, by its own last estimate
@@ -114,6 +116,8 @@ class _Decomposition:
 
     def _smo_round(self, limit: int) -> int:
         point, problem, gram = self.point, self.problem, self.problem.gram
+        if len(gram) > gram.lazy_rows:  # before the first step, every row may violate
+            gram.expect(np.count_nonzero(point.c) + point.violators() * (point.moves > 0))
         pull = self.stiffness * point.residual
         if pull and len(gram) > gram.lazy_rows and point.gap < abs(pull) * (problem.unit or 1.0):
             point.delta += pull  # before the working set is chosen, since this makes the violators
