@@ -1,6 +1,7 @@
 """Compiled loops over blocks of kernel values, in float32 or float64."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -144,10 +145,22 @@ def gather(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, scale: flo
         pick(matrix[rows[i]], columns, scale, out[i])
 
 
+@in_place
+def add_four_rows(matrix: np.ndarray, rows: Any, coef: Any, start: int, out: np.ndarray) -> None:
+    """`add_rows`, in one pass over `out`, for tuples of four."""
+    a, b, c, d = coef
+    width, first = np.uint64(len(out)), np.uint64(start)
+    i, j, k, m = np.uint64(rows[0]), np.uint64(rows[1]), np.uint64(rows[2]), np.uint64(rows[3])
+    for t in range(width):
+        at = first + t
+        out[t] += a * matrix[i, at] + b * matrix[j, at] + c * matrix[k, at] + d * matrix[m, at]
+
+
 @compiled
 def add_rows(matrix: np.ndarray, rows: np.ndarray, coef: np.ndarray, start: int, out: np.ndarray) -> None:
     """out += Σᵢ coef[i] · matrix[rows[i], start:], as far as `out` reaches."""
-    for i in range(len(rows)):
-        source, weight = matrix[rows[i], start:], coef[i]
-        for j in range(len(out)):
-            out[j] += weight * source[j]
+    last = len(rows) - 1
+    for i in range(0, len(rows), 4):
+        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        weights = coef[i], coef[j] * (j > i), coef[k] * (k > j), coef[m] * (m > k)
+        add_four_rows(matrix, (rows[i], rows[j], rows[k], rows[m]), weights, start, out)

@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
-from svmrepro.compute.jit import compiled, helper, in_place
+from svmrepro.compute import tiles
+from svmrepro.compute.tiles import add_rows, add_four_rows
+from svmrepro.compute.jit import compiled, compiled_with, helper, in_place
 from svmrepro.compute.threads import LONGEST_CHUNK, cores
 from svmrepro.qp.costs import MOST_FREE
 from svmrepro.qp.iterate import Iterate, Variables
@@ -51,11 +53,15 @@ def _assemble(K: np.ndarray, rows: np.ndarray, groups: np.ndarray, rho: float, r
 @in_place
 def _forward(R: np.ndarray, b: np.ndarray) -> None:
     """b ← R⁻ᵀ b"""
-    for i in range(len(b)):
-        b[i] /= R[i, i]
-        value, row, rest = b[i], R[i, i + 1 :], b[i + 1 :]
-        for j in range(len(rest)):
-            rest[j] -= value * row[j]
+    for first in range(0, len(b), 4):  # four rows share each pass over b
+        end = min(first + 4, len(b))
+        for i in range(first, end):
+            b[i] /= R[i, i]
+            for j in range(i + 1, end):
+                b[j] -= b[i] * R[i, j]
+        if end < len(b):
+            rows = first, first + 1, first + 2, first + 3
+            add_four_rows(R, rows, (-b[first], -b[first + 1], -b[first + 2], -b[first + 3]), end, b[end:])
 
 
 @in_place
@@ -150,7 +156,7 @@ def _price(variables: Variables, free: np.ndarray, groups: int, descent_rate: np
     return imbalance
 
 
-@compiled
+@compiled_with(tiles)
 def _pivot(
     block: _Block, factor: _Factor, f: int, residual: float, tolerance: float, limit: int
 ) -> tuple[int, int, float, float, bool]:
@@ -161,7 +167,7 @@ def _pivot(
     n, capacity = len(K), len(R)
     W, steps, descent_rate = np.zeros((groups + 2, capacity)), np.empty(capacity), np.empty(len(x))
     column, unsent, Kd = np.empty(capacity), np.zeros(n), np.empty(n)
-    row_of = np.empty(len(x), np.int64)
+    row_of, changed, changes, zero = np.empty(len(x), np.int64), np.empty(n, np.int64), np.empty(n), np.int64(0)
     for v in range(len(x)):
         row_of[v] = v % n
     _price(variables, free[:f], groups, descent_rate)
@@ -202,15 +208,12 @@ def _pivot(
             if taken < limit:
                 continue  # the free gradients only shrank, and the others can wait
 
-        for t in range(n):
-            Kd[t] = 0.0
-        careful += 1  # until something moves: variables freed together can block each other for ever
+        count = 0
         for row in range(n):
-            if unsent[row] != 0:
-                careful = 0
-                change, kernel_row, unsent[row] = unsent[row], K[row], 0.0
-                for t in range(n):
-                    Kd[t] += change * kernel_row[t]
+            changed[count], changes[count], Kd[row], unsent[row] = row, unsent[row], 0.0, 0.0
+            count += changes[count] != 0
+        careful = 0 if count else careful + 1  # until something moves: variables freed together can block each other
+        add_rows(K, changed[:count], changes, zero, Kd)
         for first in range(0, len(x), n):
             neg_gradients, targets = neg_gradient[first:], target[first:]
             for t in range(n):
@@ -275,7 +278,9 @@ def optimise_exactly(point: Iterate, tol: float, limit: int, allowed_error: floa
     x = variables.x
     target = np.zeros(len(x)) if problem.shift is None else problem.target.take(rows, axis=1).reshape(-1)
     block = _Block(problem.gram.block(rows), variables, target, len(problem.totals))
-    inside = ((variables.lower < x) & (x < variables.upper)).nonzero()[0][:MOST_FREE]
+    room = np.minimum(x - variables.lower, variables.upper - x)
+    # Those nearest to a bound come last in the factor, where they are cheapest to remove.
+    inside = (-room).argsort(kind="stable")[: min(np.count_nonzero(room), MOST_FREE)]
     factor, f = _factor(block.K, inside, variables.group), len(inside)
     if factor is None:
         return 0

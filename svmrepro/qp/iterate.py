@@ -224,9 +224,16 @@ class Iterate:
         """Whether there is nothing left to do: the point is optimal, or shows that the hulls meet."""
         if self.violation <= tol and self.separates:
             return True
+        if (distance := self.distance) < NO_DISTANCE or self.problem.unit is not None:
+            return distance < NO_DISTANCE
         # Between two classes' hulls, the optimum's unit is its objective, which is below ours.
-        hopeless = self.problem.unit is None and tol * self.objective < self.rounding / 2
-        return self.distance < (TOO_CLOSE_TO_CERTIFY if hopeless else NO_DISTANCE)
+        return distance < TOO_CLOSE_TO_CERTIFY and tol * self.objective < self._least_gap()
+
+    def _least_gap(self) -> float:
+        """What rounding leaves of the gap at best. With a wide kernel, Kc is a small sum of many large terms."""
+        gram = self.problem.gram
+        mean_value = gram.scale - gram.variance(np.ones(len(gram)))
+        return max(self.rounding / 2, 1e-16 * min(mean_value, gram.median_diagonal) * np.abs(self.x).sum())
 
     def violators(self, multipliers: np.ndarray | None = None) -> int:
         """How many variables sit at a bound that they want to leave, by our own multipliers or by better ones."""
