@@ -84,6 +84,18 @@ def repeated(typer: Any, value: Any) -> Any:
 
 
 @emitted
+def sum_of(typer: Any, vector: Any) -> Any:
+    def build(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
+        sums, whole = arguments[0], ir.IntType(32)
+        while half := sums.type.count // 2:
+            halves = (ir.VectorType(whole, half)(list(range(first, first + half))) for first in (0, half))
+            sums = b.fadd(*(b.shuffle_vector(sums, sums, places) for places in halves))
+        return b.extract_element(sums, whole(0))
+
+    return vector.dtype(vector), build
+
+
+@emitted
 def plus_product(typer: Any, total: Any, x: Any, z: Any) -> Any:
     def build(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
         return b.fadd(arguments[0], b.fmul(*arguments[1:], flags=_FUSED), flags=_FUSED)

@@ -254,6 +254,10 @@ class KernelClassifier(ClassifierMixin, KernelModel):
             winners = (f >= 0 if self._multiclass == "ovo" else f > 0).astype(int)  # LIBSVM's tie goes to the second
         elif scheme.pairs is None or self.break_ties:
             winners = self._class_scores(X).argmax(axis=1)
+        elif isinstance(X, np.ndarray) and isinstance(self._slopes, np.ndarray):
+            winners = voting.unbeaten(X, self._slopes, self.intercept_, scheme.problem)
+            if len(close := (winners < 0).nonzero()[0]):
+                winners[close] = self._decisions(X[close], voting.winners)
         else:
             winners = self._decisions(X, voting.winners)
         return self.classes_[winners]

@@ -13,17 +13,28 @@ from sklearn import get_config
 from sklearn.utils import check_array, get_tags
 from sklearn.utils.validation import validate_data
 
+from svmrepro.compute.threads import cores
 from svmrepro.errors import InputError
 from svmrepro.kernels import Rows
+
+LARGE = 200_000  # values
+
+
+def _all_finite(values: np.ndarray) -> bool:
+    if values.size > LARGE and values.flags.c_contiguous:
+        with cores:
+            if math.isfinite(np.vdot(values, values)):  # which takes half the time, and no copy
+                return True
+    return bool(np.isfinite(values).all())
 
 
 def _is_clean(array: Any, dimensions: int, kinds: str = "f") -> bool:
     plain = type(array) is np.ndarray and array.ndim == dimensions and array.dtype.kind in kinds
-    return plain and array.size > 0 and (array.dtype.kind != "f" or bool(np.isfinite(array).all()))
+    return plain and array.size > 0 and (array.dtype.kind != "f" or _all_finite(array))
 
 
 def _require_finite(X: Rows) -> None:
-    if not np.isfinite(X.data if sparse.issparse(X) else X).all():
+    if not _all_finite(X.data if sparse.issparse(X) else X):
         raise InputError("X contains NaN or infinity. Drop those rows, or put a SimpleImputer before the model.")
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from svmrepro.compute import tiles
-from svmrepro.compute.tiles import add_rows, add_four_rows
 from svmrepro.compute.jit import compiled, compiled_with, helper, in_place
 from svmrepro.compute.threads import LONGEST_CHUNK, cores
+from svmrepro.compute.tiles import add_four_rows, add_rows
 from svmrepro.qp.costs import MOST_FREE
 from svmrepro.qp.iterate import Iterate, Variables
 
