@@ -22,6 +22,7 @@ from svmrepro.execution.loading import Watcher, changed_since, ignore_bytecode
 from svmrepro.execution.store import Record
 from svmrepro.execution.work import Work, located
 
+BETWEEN_HEARTBEATS = 0.1  # seconds, at least: each wakes the parent, which takes a core from a fit
 IDLE_SECONDS = 30  # a worker left without a task ends; it is started again if needed
 SPARE_SECONDS = 600  # how long a fresh interpreter waits for another run
 
@@ -73,6 +74,7 @@ class _Share(ThreadingBackend):
 
 
 def forked(connection: Connection, works: Sequence[Work], limits: Limits) -> None:
+    gc.freeze()  # looking for garbage among the parent's objects would copy all their memory
     _limit_libraries_yet_to_load(limits.threads)
     ignore_bytecode()
     _run_tasks(connection, works, limits, Watcher() if limits.watch else None)
@@ -110,22 +112,25 @@ def _limit_libraries_yet_to_load(threads: int) -> None:
 
 def _run_tasks(connection: Connection, works: Sequence[Work], limits: Limits, watcher: Watcher | None) -> bool:
     """Returns whether the run has ended, which the parent says by sending None."""
-    (pools := ThreadpoolController()).limit(limits=limits.threads)
+    for library in (pools := ThreadpoolController()).lib_controllers:
+        if library.num_threads != limits.threads:  # after a fork, any setting starts OpenBLAS's threads spinning
+            library.set_num_threads(limits.threads)
     watcher = watcher if limits.watch else None
     connection.send(Event.READY)
     with open(os.devnull, "w") as nowhere, parallel_config(_Share(limits.threads, pools), n_jobs=1):
         while connection.poll(IDLE_SECONDS):
             if not (task := connection.recv()):
                 return True
-            work, armed = works[task.work], -math.inf
+            work, armed, sent = works[task.work], -math.inf, time.monotonic()
             if watcher:
                 watcher.begin(work.batches[task.entries[0]])
             for message in _messages(work, task.split, task.entries, watcher):
                 if time.monotonic() > armed + 1:  # a last resort, for a hang that holds the GIL after the parent died
                     faulthandler.dump_traceback_later(min(limits.timeout + 5, 1e6), exit=True, file=nowhere)
                     armed = time.monotonic()
-                if message is not ...:
+                if message is not ... and (message or time.monotonic() > sent + BETWEEN_HEARTBEATS):
                     connection.send_bytes(pickle.dumps(message))  # `send` builds a pickler each time
+                    sent = time.monotonic()
             faulthandler.cancel_dump_traceback_later()
     return False
 

@@ -12,11 +12,13 @@ from contextlib import suppress
 from multiprocessing.connection import wait
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from svmrepro.errors import InputError
 from svmrepro.execution.parcel import Parcel
 from svmrepro.execution.store import Record
 from svmrepro.execution.work import Task, Work, failure
-from svmrepro.execution.worker import Event, Limits, Surroundings, forked, fresh
+from svmrepro.execution.worker import BETWEEN_HEARTBEATS, Event, Limits, Surroundings, forked, fresh
 from svmrepro.processes import Child
 
 Result = tuple[int, int, int, Record]  # work, split, entry and what came of it
@@ -58,6 +60,7 @@ class Workers:
         self._spares = _spares[limits.threads] if isinstance(works, Parcel) and not folder else None
         self._workers: list[_Worker] = []
         self._false_starts = 0
+        self._inherited = None if isinstance(works, Parcel) else threadpool_limits(limits.threads)
 
     def run(self, tasks: Iterator[Task]) -> Iterator[Result]:
         again: deque[Task] = deque()
@@ -109,7 +112,7 @@ class Workers:
             raise message
         if message is Event.WANTS_PARCEL:
             return worker.send((self._works, self._limits, self._surroundings))
-        worker.deadline = time.monotonic() + self._timeout
+        worker.deadline = time.monotonic() + self._timeout + BETWEEN_HEARTBEATS
         if message is Event.READY:
             worker.ready, self._false_starts = True, 0
             return worker.send(worker.task)
@@ -121,7 +124,7 @@ class Workers:
         for worker in [worker for worker in self._workers if not (worker.task or worker.process.is_alive())]:
             self._dismiss(worker)
         if idle := next((worker for worker in self._workers if not worker.task), None):
-            idle.task, idle.deadline = task, time.monotonic() + self._timeout
+            idle.task, idle.deadline = task, time.monotonic() + self._timeout + BETWEEN_HEARTBEATS
             return idle.send(task)
         self._workers.append(worker := self._start())
         worker.task, worker.deadline = task, time.monotonic() + STARTING_SECONDS
@@ -150,3 +153,5 @@ class Workers:
                 worker.ready, worker.has_served = False, True
                 self._spares.append(worker)
         self._workers.clear()
+        if self._inherited:
+            self._inherited.restore_original_limits()

@@ -1,6 +1,7 @@
 """What every estimator shares: its parameters, checking the input, the kernel, solving and the verdict."""
 
 import copy
+import inspect
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -69,7 +70,9 @@ class Outcome(NamedTuple):
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def parameters(cls: type[Model]) -> type[Model]:
     """Make an estimator's annotated attributes, and those that it inherits, the parameters of its constructor."""
-    return dataclass(kw_only=True, eq=False, repr=False)(cls)
+    model: Any = dataclass(kw_only=True, eq=False, repr=False)(cls)
+    model.__init__.__signature__ = inspect.signature(model.__init__)  # or each `clone` works it out, three times
+    return model  # type: ignore[no-any-return]
 
 
 def is_infinite(value: object) -> bool:

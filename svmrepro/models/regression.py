@@ -8,11 +8,13 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from svmrepro.checks import is_number, require, require_fraction, require_positive
+from svmrepro.compute.rows import as_dense
 from svmrepro.compute.threads import cores
 from svmrepro.errors import NoSolutionError
 from svmrepro.models.base import KernelModel, SharedGram, is_infinite, parameters
 from svmrepro.models.scales import centre_and_scale
 from svmrepro.qp.certificate import Certificate
+from svmrepro.qp.expansion import Expansion, tiler_for
 from svmrepro.qp.gram import Gram
 from svmrepro.qp.iterate import Iterate
 from svmrepro.qp.problem import Problem
@@ -92,6 +94,18 @@ class KernelRegressor(RegressorMixin, KernelModel):
     def predict(self, X: Any) -> np.ndarray:
         """f(x) for each row."""
         return self._functions(self._checked(X))[:, 0] + self.intercept_
+
+
+def predict_together(models: list[Any], X_fitted: Any, X: Any) -> list[np.ndarray]:
+    """The predictions of models that have one kernel and were fitted on X_fitted. Regressors share its values."""
+    first = models[0]
+    shares = type(first).predict is KernelRegressor.predict and isinstance(X_fitted, np.ndarray)
+    if len(models) == 1 or not (shares and isinstance(first._expansion, Expansion) and first._objects is None):
+        return [model.predict(X) for model in models]
+    coef = np.array([model.row_coef_ for model in models])
+    vectors = as_dense(X_fitted[used := coef.any(axis=0)])
+    values = Expansion(tiler_for(first.kernel_, vectors), vectors, coef[:, used])(first._checked(X))
+    return [column + model.intercept_ for column, model in zip(values.T, models, strict=True)]
 
 
 def _at_bound(point: Iterate) -> np.ndarray:

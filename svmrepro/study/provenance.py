@@ -7,6 +7,7 @@ import subprocess
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,11 @@ def commit() -> str | None:
     return None
 
 
+@cache
+def _library_versions() -> dict[str, str]:
+    return versions(*LIBRARIES)
+
+
 def new_provenance(about: dict[str, Any], identity: Any, **more: Any) -> dict[str, Any]:
     """`about` overrides the defaults below. The run's name changes with its config, and with `identity`."""
     found: dict[str, Any] = {
@@ -49,7 +55,7 @@ def new_provenance(about: dict[str, Any], identity: Any, **more: Any) -> dict[st
         "commit": commit(),
         "code_hash": own_code(),
         "data_hashes": {},
-        "versions": {"svmrepro": svmrepro.__version__, "python": platform.python_version()} | versions(*LIBRARIES),
+        "versions": {"svmrepro": svmrepro.__version__, "python": platform.python_version()} | _library_versions(),
         "plug_ins": [],
         "mlflow_experiment": None,  # None leaves it to MLFLOW_EXPERIMENT_NAME, and then to `name`
         "charts": None,  # name → config with a `_target_`; None for the usual ones

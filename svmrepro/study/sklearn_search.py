@@ -1,6 +1,7 @@
 """scikit-learn's searches over our estimators: the same candidates, folds, scores and choice, in far less time.
 
-The candidates of a fold share its preprocessing and Gram matrices, and each starts from the one before.
+The candidates of a fold share its preprocessing and Gram matrices, and each starts from the one before. One
+that can no longer win skips the last fold.
 """
 
 import itertools
@@ -19,6 +20,7 @@ from svmrepro.models.base import KernelModel, SharedGram
 from svmrepro.study.estimators import configured, is_search, layers, seeded
 from svmrepro.study.given_splits import takes_groups
 from svmrepro.study.grids import in_warm_order
+from svmrepro.study.scorecard import Scorecard
 
 Candidate = dict[str, Any]
 
@@ -74,16 +76,18 @@ def _mean_scores(search: Any, candidates: list[Candidate], X: Any, y: Any, group
     ]
     order = sorted(in_warm_order(own), key=lambda number: kinds.index(kinds[number]))
     folds = list(check_cv(search.cv, y, classifier=is_classifier(final)).split(X, y, groups))
-    scores, error = np.empty((len(candidates), len(folds))), None
+    card = Scorecard(len(candidates), len(folds), scoring, final, search.error_score)
     for fold, (train, test) in enumerate(folds):
         given = [_safe_indexing(X, rows) for rows in (train, test)]
         given = [_safe_indexing(each, train, axis=1) for each in given] if pairwise else given
         for _, members in itertools.groupby(order, kinds.__getitem__):
             shared, start, prepared, steps = SharedGram(), None, None, list[Any]()
             for number in members:
+                if card.cannot_win(number, fold):
+                    continue
                 model = seeded(templates[number], 0)
                 model.suggests_epsilon = False
-                try:
+                with card.catching(number, fold):
                     if prepared is None:
                         prepared, steps = _prepared(search.estimator, heads[number], given, y[train], final)
                     fits = start is not None and getattr(model, "multiclass", None) == start[0]
@@ -91,19 +95,16 @@ def _mean_scores(search: Any, candidates: list[Candidate], X: Any, y: Any, group
                     start = (
                         (getattr(model, "multiclass", None), model.row_coef_) if model.verdict_ != "failed" else None
                     )
-                    if callable(scoring):  # it may look at the whole pipeline, or at the rows as given
+                    if card.metric:
+                        card.add(number, fold, model, prepared, y[test])
+                    elif callable(scoring):  # it may look at the whole pipeline, or at the rows as given
                         whole = Pipeline([*steps, (prefix[:-2], model)]) if prefix else model
-                        scores[number, fold] = scorer(whole, given[1], y[test])
+                        card.scores[number, fold] = scorer(whole, given[1], y[test])
                     else:
-                        scores[number, fold] = scorer(model, prepared[1], y[test])
-                except Exception as raised:
-                    if search.error_score == "raise":
-                        raise
-                    scores[number, fold], error = search.error_score, raised
+                        card.scores[number, fold] = scorer(model, prepared[1], y[test])
                 yield
-    if error and np.isnan(scores).any(axis=1).all():
-        raise error
-    return scores.mean(axis=1)
+            card.settle()
+    return card.means()
 
 
 def _prepared(estimator: Any, head: Candidate, given: list[Any], y: Any, final: Any) -> tuple[list[Any], list[Any]]:
