@@ -1,5 +1,6 @@
 """The `svmrepro` command. This package is the only importer of Hydra."""
 
+import gc
 import signal
 import sys
 
@@ -22,4 +23,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # being pre-empted is handled as Ctrl-C is
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace", line_buffering=True)  # type: ignore[union-attr]
-    sys.exit(attempt(_dispatch).code)
+    gc.disable()  # until a run has its imports: they leave no garbage, and looking for it takes a fifth of their time
+    code = attempt(_dispatch).code
+    gc.freeze()  # nor is there any need to look on the way out
+    sys.exit(code)

@@ -3,6 +3,7 @@
 The heavy imports are inside the functions: the logger starts first, and loads MLflow meanwhile.
 """
 
+import gc
 import shlex
 import sys
 import warnings
@@ -26,8 +27,12 @@ def execute(
     job: Job, store: Path | None, before_fitting: Callable[[Any], None] | None = None
 ) -> tuple[Any, dict[str, Any]]:
     """The job's Results or Demonstration, and the arguments that made it."""
+    from svmrepro.api import compare
     from svmrepro.cli import building
 
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
     make_importable(job.plug_ins, (settings := job.settings).name)
     if settings.study != "fits":
         from svmrepro.study.demonstration import demonstrate
@@ -36,8 +41,6 @@ def execute(
         return demonstrate(
             settings.study, settings.figures or [], trials, settings.seed, shared, job.about, settings.n_jobs
         ), {}
-    from svmrepro.api import compare
-
     arguments = building.arguments_of(job)
     if settings.save_model and len(arguments["data"]) > 1:
         raise InputError("save_model=true needs a comparison on one data set.")

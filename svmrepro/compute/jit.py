@@ -1,5 +1,6 @@
 """numba, configured once."""
 
+import gc
 import hashlib
 import inspect
 import sys
@@ -17,9 +18,11 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "
 _njit = partial(njit, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 # For functions that only compiled code calls. They need no wrapper for Python, and so compile sooner.
-helper = register_jitable(**_OPTIONS)
+helper = _njit(no_cpython_wrapper=True)
 # The same, without reference counting, for those that neither make nor return an array.
-in_place = register_jitable(_nrt=False, **_OPTIONS)
+in_place = _njit(no_cpython_wrapper=True, _nrt=False)
+# For functions that both Python and compiled code call.
+also_compiled = register_jitable(no_cfunc_wrapper=True, **_OPTIONS)
 
 
 def compiled(function: Callable[..., Any]) -> Any:
@@ -50,20 +53,28 @@ def emitted(function: Callable[..., Any]) -> Any:
     return intrinsic(function)
 
 
-class _Notice(event.Listener):
-    """Says why there is a pause, the first time that a process compiles one of our loops."""
+class _Pause(event.Listener):
+    """Says why there is a pause, the first time that a process compiles one of our loops, and keeps it short."""
 
-    given = False
+    explained = False
+    collects_after: Any = None  # the loop whose end turns the garbage collector on again
 
     def on_start(self, started: Any) -> None:
         loop = started.data["dispatcher"]
-        if not self.given and str(loop.py_func.__module__).startswith("svmrepro."):
-            self.given = True
+        if not str(loop.py_func.__module__).startswith("svmrepro."):
+            return
+        if not self.explained:
+            self.explained = True
             fate = "Later runs reuse them." if loop.stats.cache_path else "To keep them, set NUMBA_CACHE_DIR."
             print(f"svmrepro: compiling the loops that this work is the first to need. {fate}", file=sys.stderr)
+        if gc.isenabled():  # it would take an eighth of the time
+            gc.disable()
+            self.collects_after = loop
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if ended.data["dispatcher"] is self.collects_after:
+            gc.enable()
+            self.collects_after = None
 
 
-event.register("numba:compile", _Notice())
+event.register("numba:compile", _Pause())

@@ -22,7 +22,7 @@ ROOM_TO_GROW = 400
 ADDED_AT_ONCE = 4  # violators freed for each update of the gradients; more where many are free already
 
 
-class _Block(NamedTuple):
+class Block(NamedTuple):
     """The problem on the working set. The variables and the target are flat, one layer after another."""
 
     K: np.ndarray
@@ -157,8 +157,8 @@ def _price(variables: Variables, free: np.ndarray, groups: int, descent_rate: np
 
 
 @compiled_with(tiles)
-def _pivot(
-    block: _Block, factor: _Factor, f: int, residual: float, tolerance: float, limit: int
+def pivot(
+    block: Block, factor: _Factor, f: int, residual: float, tolerance: float, limit: int
 ) -> tuple[int, int, float, float, bool]:
     """Take up to `limit` steps from f free variables. Returns the new f, the steps, δ's change, δ's residual and
     whether the block is solved."""
@@ -189,7 +189,7 @@ def _pivot(
             for a in range(f):
                 if group[free[a]] == g:
                     step[a] = step[a] - total / count if count > 1 else 0.0
-        length, blocker = 1.0, -1
+        length, blocker = 1.0, np.int64(-1)  # a literal would compile `_remove` twice
         for a in range(f):
             room = (upper[free[a]] if step[a] > 0 else lower[free[a]]) - x[free[a]]
             if abs(room) < length * abs(step[a]):
@@ -268,6 +268,20 @@ def _factor(K: np.ndarray, inside: np.ndarray, group: np.ndarray) -> _Factor | N
     return None
 
 
+def optimise_block(block: Block, residual: float, tolerance: float, limit: int) -> tuple[int, float]:
+    """Improve the block's variables. Returns the steps taken, which are 0 if the method cannot run, and δ's change."""
+    x, lower, upper, group, _ = block.variables
+    room = np.minimum(x - lower, upper - x)
+    # Those nearest to a bound come last in the factor, where they are cheapest to remove.
+    inside = (-room).argsort(kind="stable")[: min(np.count_nonzero(room), MOST_FREE)]
+    factor, f, taken, change, done = _factor(block.K, inside, group), len(inside), 0, 0.0, False
+    while factor is not None and taken < limit and not done:
+        batch = min(limit - taken, 20 + int(10 * LONGEST_CHUNK / (len(block.K) * len(factor.R))))
+        f, steps, moved, residual, done = pivot(block, factor, f, residual, tolerance, batch)
+        change, taken = change + moved, taken + steps
+    return taken, change
+
+
 def optimise_exactly(point: Iterate, tol: float, limit: int, allowed_error: float = 0.0) -> int:
     """Optimise over the free rows and the worst violators. Returns the steps taken: 0 if the method cannot run."""
     problem, free_rows = point.problem, int(np.count_nonzero(point.free))
@@ -275,21 +289,12 @@ def optimise_exactly(point: Iterate, tol: float, limit: int, allowed_error: floa
         return 0
     rows = point.working_set(point.free, max(400, min(free_rows // 2, 4 * point.violators(), 1000)))
     variables = Variables(*(array.reshape(-1) for array in point.restricted(rows)))
-    x = variables.x
-    target = np.zeros(len(x)) if problem.shift is None else problem.target.take(rows, axis=1).reshape(-1)
-    block = _Block(problem.gram.block(rows), variables, target, len(problem.totals))
-    room = np.minimum(x - variables.lower, variables.upper - x)
-    # Those nearest to a bound come last in the factor, where they are cheapest to remove.
-    inside = (-room).argsort(kind="stable")[: min(np.count_nonzero(room), MOST_FREE)]
-    factor, f = _factor(block.K, inside, variables.group), len(inside)
-    if factor is None:
-        return 0
+    target = np.zeros(len(variables.x)) if problem.shift is None else problem.target.take(rows, axis=1).reshape(-1)
+    block = Block(problem.gram.block(rows), variables, target, len(problem.totals))
     # Aim well below `tol`: the last digits cost a step or two, and make the answer independent of the start.
     tolerance = max(min(tol / 2, 1e3 * tol**2) * abs(point.unit), 4 * point.rounding)
-    residual, taken, done, limit = point.residual, 0, False, min(limit, 50 + 10 * len(rows))
-    while taken < limit and not done:
-        batch = min(limit - taken, 20 + int(10 * LONGEST_CHUNK / (len(rows) * len(factor.R))))
-        f, steps, moved, residual, done = _pivot(block, factor, f, residual, tolerance, batch)
-        point.delta, taken = point.delta + moved, taken + steps
-    point.move(rows, x.reshape(len(point.x), -1), allowed_error)
+    taken, change = optimise_block(block, point.residual, tolerance, min(limit, 50 + 10 * len(rows)))
+    if taken:
+        point.delta += change
+        point.move(rows, variables.x.reshape(len(point.x), -1), allowed_error)
     return taken

@@ -2,7 +2,7 @@
 
 import math
 
-from svmrepro.compute.jit import in_place
+from svmrepro.compute.jit import also_compiled
 
 SMO_STEP, SMO_ENTRY = 60.0, 0.35  # for a step, and for each row that it scans
 ROUND = 2e5  # the bookkeeping around a call of the active-set method
@@ -16,12 +16,12 @@ BLOCK_MARGIN = 400  # the rows of the active-set method's block beyond the free 
 MOST_FREE = 5000  # the factor and its block take 0.5 GB at this size
 
 
-@in_place
+@also_compiled
 def smo_steps(steps: int, rows: int) -> float:
     return steps * (SMO_STEP + SMO_ENTRY * rows)
 
 
-@in_place
+@also_compiled
 def active_set(free: int, violators: int, rows: int) -> float:
     """Finishing by the active-set method."""
     block, pivots = min(rows, free + BLOCK_MARGIN), PIVOTS_A_VIOLATOR * violators + PIVOTS_A_FREE * free

@@ -60,6 +60,7 @@ class Comparison:
         self.methods, self.plans = suited, [(method, each) for method in suited for each in method.settings()]
         self.batches: list[Hashable] = [(method.name, method.kernel) for method, _ in self.plans]
         self._templates: dict[tuple[int, str, bool], Any] = {}
+        self._live = [metric for metric in self.metrics if metric.needs_model]
         self._check()
 
     def _splitter(self, data: Dataset) -> Splitter:
@@ -77,7 +78,7 @@ class Comparison:
         """Those of a grid; for the adaptive search, its extremes."""
         if method.ranges:
             return [{name: each.values[end] for name, each in method.ladders().items()} for end in (0, -1)]
-        return grids.sampled(method.search, self.tuning.budget, self.seed)
+        return grids.sampled(method.search, self.tuning.budget, self.seed) if method.search else [{}]
 
     def _template(self, plan: int, candidate: grids.Candidate, inner: bool = False) -> Any:
         """Setting parameters takes as long as a small fit, so each combination is set up once."""
@@ -175,10 +176,9 @@ class Comparison:
             options, outcome = search.ranked(), (failed or search.refusals or [outcome])[0]
             tried = [[_as_json(candidate), search.sign * loss] for candidate, loss in search.tried if np.isfinite(loss)]
             searched = {"failed_candidates": len(failed), "candidates": tried}
-        live = [metric for metric in self.metrics if metric.needs_model]
         for option in options:  # the best may have no solution on the whole split, which has more rows
             model = seeded(self._template(plan, option), seed)
-            outcome, model, chosen = yield from trial.fold.evaluate(model, trial.X_test, trial.y_test, live)
+            outcome, model, chosen = yield from trial.fold.evaluate(model, trial.X_test, trial.y_test, self._live)
             if "arrays" in outcome and (option or chosen):
                 outcome |= searched | _about_choice(method, model, option, chosen, trial.fold.std)
                 if method.ranges:

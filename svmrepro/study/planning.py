@@ -9,10 +9,12 @@ from typing import Any
 
 from scipy.sparse import issparse
 
+from svmrepro.compute.gaussian import MOST_DIFFERENCED
 from svmrepro.data.dataset import Dataset, Task
 from svmrepro.errors import InputError
-from svmrepro.kernels import Linear, Polynomial
+from svmrepro.kernels import RBF, Linear, Polynomial
 from svmrepro.models.base import KernelModel
+from svmrepro.solvers import Native
 from svmrepro.solvers.warm_up import warm_up
 from svmrepro.study import preflight, published
 from svmrepro.study.comparison import Comparison
@@ -130,10 +132,10 @@ def _unlike(part: Part, figures: list[dict[str, Any]], method: Method) -> str:
     return ", ".join(filter(None, [part.unlike_published, *own]))
 
 
-def _may_have_features(model: KernelModel, method: Method) -> bool:
-    varied = [values for name, values in (method.grid | method.search).items() if name.endswith("kernel")]
-    kernels = [model.kernel, *(kernel for values in varied for kernel in values)]
-    return any(isinstance(each, Linear | Polynomial) or each in ("linear", "poly", "polynomial") for each in kernels)
+def _settings(model: KernelModel, method: Method, parameter: str) -> list[Any]:
+    """The values that a parameter may take."""
+    varied = [values for name, values in (method.grid | method.search).items() if name.endswith(parameter)]
+    return [getattr(model, parameter), *(value for values in varied for value in values)]
 
 
 class Plan:
@@ -212,9 +214,18 @@ class Plan:
         ]
         if not ours:
             return None
+        kernels, solvers = (
+            [value for model, method, _ in ours for value in _settings(model, method, name)]
+            for name in ("kernel", "solver")
+        )
         return partial(
             warm_up,
-            explicit_features=any(_may_have_features(model, method) for model, method, _ in ours),
+            explicit_features=any(
+                isinstance(each, Linear | Polynomial) or each in ("linear", "poly", "polynomial") for each in kernels
+            ),
+            native=any(isinstance(each, Native) or each in ("auto", "native") for each in solvers),
+            inner_products=not all(isinstance(each, RBF) or each == "rbf" for each in kernels)
+            or any(data.X.shape[-1] > MOST_DIFFERENCED for *_, data in ours),
             sparse_rows=any(issparse(data.X) for *_, data in ours),
             many_classes=any(data.task == "classification" and len(set(data.y)) > 2 for *_, data in ours),
         )
