@@ -19,6 +19,7 @@ from sklearn.multiclass import OneVsRestClassifier
 
 TOL = 1e-3
 FIT_BUDGET, PREDICT_BUDGET = 0.1, 0.02  # seconds within which a call is repeated
+LONG = 1.5  # seconds. Below this, a first run can take twice as long as the next, waiting for fresh memory
 PRELOADED = ("sklearn", "svmrepro", "scipy", "pandas", "matplotlib")  # else each peer's process imports them anew
 INTEL = "sklearnex.svm"
 
@@ -44,9 +45,9 @@ class Timing:
 
 
 def best_time(job: Callable[[], Any], budget: float) -> float:
-    """The least of as many runs as fit in the budget."""
+    """The least of as many runs as fit in the budget, and of three unless they are long."""
     times: list[float] = []
-    while sum(times) < budget and len(times) < 50:
+    while sum(times) < (budget if len(times) >= 3 else LONG) and len(times) < 50:
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
@@ -100,8 +101,10 @@ def _serve(connection: Any, model: Any, task: Task) -> None:
         import_module(INTEL).SVR().fit(np.eye(9), np.arange(9.0))  # starts its threads
     with parallel_config(backend="threading"):  # LIBSVM and LIBLINEAR release the GIL
         connection.send("ready")
-        connection.send(fit := time_fit(model, task))
-        connection.send(time_predictions(model, task, fit))
+        began = time.perf_counter()
+        model.fit(task.X, task.y)
+        connection.send(first := time.perf_counter() - began)
+        connection.send(time_predictions(model, task, first if first > LONG else min(first, time_fit(model, task))))
 
 
 def time_peer(model: Any, task: Task, limit: float) -> Timing:
@@ -114,7 +117,7 @@ def time_peer(model: Any, task: Task, limit: float) -> Timing:
     theirs.close()
     try:
         ours.recv()
-        if not ours.poll(max(limit, 3 * FIT_BUDGET)):  # a short fit is repeated, for under twice the budget
+        if not ours.poll(max(limit, 3 * FIT_BUDGET)):  # with some time to spare, since this first run is the slowest
             stopped = Timing(max(limit, 3 * FIT_BUDGET) - FIT_BUDGET)
         else:
             ours.recv()

@@ -1,6 +1,5 @@
 """Compiled loops over blocks of kernel values, in float32 or float64."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -23,16 +22,20 @@ POWER, EXP2, TANH = range(3)
 PANELS_AT_ONCE = 32  # their columns stay in the first-level cache
 
 
-@compiled_with(vectors)
 def activate(values: np.ndarray, activation: int, parameter: float) -> None:
     """Turn a flat array of inner products into kernel values, in place. `parameter` is a rate or a degree."""
+    if activation == TANH:
+        np.tanh(values, out=values)  # numpy's is vectorised, and numba's is not
+    else:
+        _raise(values, activation, parameter)
+
+
+@compiled_with(vectors)
+def _raise(values: np.ndarray, activation: int, parameter: float) -> None:
     if activation == EXP2:
         rate = values.dtype.type(parameter)
         for t in range(len(values)):
             values[t] = exp2((values[t],), rate)[0]
-    elif activation == TANH:
-        for t in range(len(values)):
-            values[t] = math.tanh(values[t])
     elif parameter == 2:
         for t in range(len(values)):
             values[t] *= values[t]

@@ -76,6 +76,8 @@ class FittedFunctions(BaseEstimator, ABC):
             return self._expansion(X)
         if self._slopes is not None:
             return as_dense(X @ self._slopes.T)
+        if self._takes_kernel_values and len(self._coef) == 1:  # reading all the columns is faster than picking some
+            return np.asarray(X @ np.atleast_2d(self.row_coef_).T)
         values = X[:, self.support_] if self._takes_kernel_values else np.empty((X.shape[0], 0))
         return np.asarray(values @ self._coef_by_function().T)
 

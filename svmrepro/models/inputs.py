@@ -63,7 +63,7 @@ def kernel_of_objects(kernel: Any, A: Any, B: Any) -> np.ndarray:
 
 def dense_if_faster(X: Rows) -> Rows:
     """Dense rows are much faster, so stay sparse only where that saves real memory."""
-    return X.toarray() if sparse.issparse(X) and math.prod(X.shape) <= max(10**6, 10 * X.nnz) else X
+    return X.toarray() if sparse.issparse(X) and math.prod(X.shape) <= max(LARGE, 10 * X.nnz) else X
 
 
 def training_data(model: Any, X: Any, y: Any, numeric: bool) -> tuple[Rows, Any]:
