@@ -1,6 +1,7 @@
 """Kernel values between two sets of rows, in tiles and on all cores."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,24 @@ TILE, TILE_ROWS = 192 * 384, 192  # the values and rows of a tile that stays in 
 PANEL, MOST_PANELS = 1024, 16  # the columns of a tile of sparse rows, unless that makes too many panels
 PREPARED_AT_ONCE = 1024  # rows
 SHARES = 16  # partial sums, whose number does not depend on the cores, so that a run repeats exactly
+READING = 0.4  # nanoseconds for a value that is held
 WORTH_MIRRORING = 2.0  # nanoseconds a value, above which its mirror image is copied and not computed
+
+
+def symmetric_product(
+    tiles_at: Callable[[int], Iterable[tuple[slice, np.ndarray]]], height: int, coef: np.ndarray, work: float
+) -> np.ndarray:
+    """K @ coef. `tiles_at` a row gives the values of `height` rows from there, on and above the diagonal."""
+    shares = np.zeros((SHARES, len(coef)))
+
+    def job(part: slice) -> None:
+        for share in range(part.start, part.stop):
+            for top in range(share * height, len(coef), SHARES * height):
+                for columns, tile in tiles_at(top):
+                    tiles.add_both_ways(tile, top, columns.start, coef, shares[share])
+
+    in_parallel(job, SHARES, work * len(coef) ** 2 / 2 / SHARES, most=1)
+    return shares.sum(axis=0)
 
 
 class Tiler:
@@ -93,17 +111,31 @@ class Tiler:
 
     def square_product(self, rows: Prepared, coef: np.ndarray) -> np.ndarray:
         """k(rows, rows) @ coef, from the values on and above the diagonal."""
+        right = self.transpose(rows)
+        height = self._tile_rows(right)
+        return symmetric_product(lambda top: self._tiles(rows[top : top + height], right, top), height, coef, self.work)
+
+    def fill_and_keep(self, rows: Prepared, out: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """`fill_square` in float32, keeping half the values in float64. Returns a `square_product` that reads those."""
         right, count = self.transpose(rows), rows.shape[0]
-        height, shares = self._tile_rows(right), np.zeros((SHARES, count))
+        height = self._tile_rows(right)
+        tops = np.arange(0, count, height)
+        sizes = np.minimum(height, count - tops) * (count - tops)
+        parts = np.split(np.empty(sizes.sum()), sizes.cumsum()[:-1])  # the system maps one large array faster
+        bands = {top: part.reshape(-1, count - top) for top, part in zip(tops.tolist(), parts, strict=True)}
 
-        def job(part: slice) -> None:
-            for share in range(part.start, part.stop):
-                for start in range(share * height, count, SHARES * height):
-                    for columns, tile in self._tiles(rows[start : start + height], right, start):
-                        tiles.add_both_ways(tile, start, columns.start, coef, shares[share])
+        def job(some: slice) -> None:
+            for top in tops[some].tolist():
+                bottom = top + len(bands[top])
+                for columns, tile in self._tiles(rows[top:bottom], right, top):
+                    left, stop = max(top, columns.start), columns.stop
+                    out[top:bottom, left:stop] = bands[top][:, left - top : stop - top] = tile[
+                        :, left - columns.start :
+                    ]
+                    tiles.mirror(out, top, bottom, min(max(bottom, left), stop), stop)
 
-        in_parallel(job, SHARES, self.work * count**2 / 2 / SHARES, most=1)
-        return shares.sum(axis=0)
+        in_parallel(job, len(tops), self.work * height * count / 2, most=1)
+        return partial(symmetric_product, lambda top: [(slice(top, count), bands[top])], height, work=READING)
 
     def _tile_rows(self, right: Transposed) -> int:
         return max(32, LARGEST_CALL // int(right.shape[0]))

@@ -1,5 +1,6 @@
 """The base of the classifiers: from a two-class dual to any number of classes, margins and probabilities."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,7 +23,7 @@ from svmrepro.models.multiclass import Scheme, scheme_for
 from svmrepro.models.two_class import TwoClassFits
 from svmrepro.qp.expansion import KernelFunction, tiler_for
 from svmrepro.qp.features import FeatureGram
-from svmrepro.qp.gram import Gram
+from svmrepro.qp.gram import Gram, StoredGram
 from svmrepro.qp.problem import Problem
 from svmrepro.solvers import Native, solver_from
 
@@ -150,9 +151,10 @@ class KernelClassifier(ClassifierMixin, KernelModel):
         if guess is not None:
             fits.coef[...] = guess
         if scheme.pairs is None and len(scheme) > 3:  # each class needs other rows
-            gram.expect(len(gram))
+            gram = gram.for_many_problems()
         left = self._solve_together(gram, fits, weights)
         meeting: list[int] = []  # the problems whose hulls meet
+        side_by_side = self._side_by_side(gram, len(left))
 
         def solve_some(part: slice) -> None:
             for p in left[part]:
@@ -160,13 +162,16 @@ class KernelClassifier(ClassifierMixin, KernelModel):
                     return
                 slots, rows = scheme.members(p, codes)
                 t = scheme.sign[codes[rows], slots]
-                problem = self.dual(gram if scheme.pairs is None else gram.subset(rows), t, weights[rows])
+                if scheme.pairs is None:  # a Gram remembers its last product, which threads must not share
+                    problem = self.dual(copy.copy(gram) if side_by_side else gram, t, weights[rows])
+                else:
+                    problem = self.dual(gram.subset(rows), t, weights[rows])
                 start = fits.coef[slots, rows]
                 certificate = self._solve(problem, start if start.any() else None)
                 fits.add(p, slots, rows, certificate)
                 meeting.extend([p] if certificate.hulls_meet else [])
 
-        if self._side_by_side(gram, len(left)):
+        if side_by_side:
             in_parallel(solve_some, len(left), LONGEST_CHUNK)
         else:
             solve_some(slice(None))
@@ -182,8 +187,9 @@ class KernelClassifier(ClassifierMixin, KernelModel):
         """Small problems spend their time in Python, and large ones use all cores and the whole cache themselves."""
         if problems < 3 or not isinstance(solver_from(self.solver), Native):
             return False
-        if self._scheme.pairs is None:  # coordinate descent uses one core
-            return isinstance(gram, FeatureGram) and len(gram) > 300
+        if self._scheme.pairs is None:  # coordinate descent and SMO use one core
+            is_held = isinstance(gram, StoredGram) and len(gram) > 1000 and gram.definiteness != "indefinite"
+            return is_held or (isinstance(gram, FeatureGram) and len(gram) > 300)
         rows = 2 * len(gram) / len(self.classes_)
         return rows > 300 and (isinstance(gram, FeatureGram) or 8 * cores.count * rows**2 < 2**20 * self.cache_size)
 

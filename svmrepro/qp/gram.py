@@ -14,7 +14,7 @@ from svmrepro.compute.jit import compiled
 from svmrepro.compute.memory import aligned
 from svmrepro.compute.row_source import RowSource
 from svmrepro.compute.threads import cores, in_parallel
-from svmrepro.compute.tilers import WORTH_MIRRORING, KernelFunction, Prepared, Tiler, Transposed
+from svmrepro.compute.tilers import READING, WORTH_MIRRORING, KernelFunction, Prepared, Tiler, Transposed
 from svmrepro.compute.vectors import LANES
 from svmrepro.errors import InputError
 from svmrepro.kernels import Kernel, Linear, Rows
@@ -28,7 +28,6 @@ SYMMETRY_FROM = 1200  # coefficients from which a product computes each pair of 
 MOST_HELD, MOST_COMPUTED = 11_000, 5000  # rows for SMO at once. One core computes those that are not held
 MOST_TESTED = 2000  # rows up to which definiteness is tested; above, only a sample is
 MOST_FEATURES = 1500  # the widest Φ for which Woodbury's identity is used
-WORTH_FILLING = 3.0  # nanoseconds a kernel value, below which K in float32 and one product beat K in float64
 COSTLY = 1.9  # nanoseconds a kernel value, above which it is cheaper kept than computed again
 
 Definiteness = Literal["definite", "assumed", "indefinite"]
@@ -81,6 +80,10 @@ class Gram(ABC):
 
     def expect(self, rows: int) -> None:  # noqa: B027
         """A hint that up to so many rows of K will be read."""
+
+    def for_many_problems(self) -> "Gram":
+        """The form of K that suits many problems on all its rows."""
+        return self
 
     def row_source(self, rows: np.ndarray) -> RowSource:
         """K[rows][:, rows] / scale, as SMO reads it."""
@@ -188,6 +191,7 @@ class TiledGram(Gram):
         self._slot_of, self._row_in = np.full(m + 1, -1), np.full(self._slots, m)
         self.value_cost = tiler.work
         self._stored: StoredGram | None = None
+        self._held_product: Callable[[np.ndarray], np.ndarray] | None = None
         self._asked, self._fits_whole = 0, 8 * m * m <= cache_bytes
         self._last_use, self._clock = np.zeros(self._slots, np.int64), 0
 
@@ -200,16 +204,22 @@ class TiledGram(Gram):
         form = TiledGram if len(rows) > ALWAYS_STORED else _gram_from  # a subset serves one fit, which needs few rows
         return form(self._tiler, self._rows[rows], self.always_definite, self._cache_bytes)
 
+    def for_many_problems(self) -> Gram:
+        if self._stored is None and self._fits_whole:
+            self._store()
+        self.expect(len(self))
+        return self._stored or self
+
     def expect(self, rows: int) -> None:
         """Forming all of a costly K takes half the time a row that single rows do, because it is symmetric."""
         if rows < WORTH_FORMING * len(self) or self.lazy_rows or self._slots < len(self):
             return
-        if self._tiler.work >= WORTH_FILLING and self._fits_whole:
-            self._store()
+        if self._fits_whole:
+            self._held_product = self._tiler.fill_and_keep(self._rows, self._cache)
         else:
             self._tiler.fill_square(self._rows32, self._cache)
-            self._slot_of[:-1] = self._row_in[:] = np.arange(len(self))
-            self.lazy_rows = MOST_HELD
+        self._slot_of[:-1] = self._row_in[:] = np.arange(len(self))
+        self.lazy_rows = MOST_HELD
 
     def row_source(self, rows: np.ndarray) -> RowSource:
         if self.lazy_rows == MOST_COMPUTED and isinstance(self._tiler, CompiledTiler):
@@ -229,6 +239,8 @@ class TiledGram(Gram):
 
     def columns_times(self, rows: np.ndarray, change: np.ndarray, float32: bool = False) -> np.ndarray:
         self.expect(len(rows) * float32)
+        if self._held_product and not float32 and len(rows) * self._tiler.work > READING * len(self) / 2:
+            return self._held_product(np.bincount(rows, change, len(self)))
         if stored := self._stored_after(0 if float32 else len(rows) * len(self)):
             return stored.columns_times(rows, change)
         if not float32 and len(rows) >= SYMMETRY_FROM:
@@ -256,7 +268,7 @@ class TiledGram(Gram):
         return self._stored
 
     def _store(self) -> None:
-        self._cache, self._slots = _padded(0, 0), 0
+        self._cache, self._slots, self._held_product = _padded(0, 0), 0, None
         self._stored = _stored(self._tiler, self._rows, self.always_definite)
         if self.lazy_rows != MOST_COMPUTED:
             self.lazy_rows, self.float32_error = MOST_HELD, 0.0

@@ -22,7 +22,7 @@ from svmrepro.solvers import smo
 from svmrepro.solvers.native import FEW_ROWS, FULL_REDUCTION, POLISHED_BELOW
 
 RUN = 320  # rows to which consecutive classes are joined, so that a tile is worth a call
-LARGEST_CLASS = 600  # beyond it, computing only the rows that a pair asks for is faster
+LARGEST_CLASS = 700  # beyond it, computing only the rows that a pair asks for is faster
 LARGEST_COSTLY_CLASS = 1400  # the same, where kernel values cost more than copying them
 LARGEST_LINEAR_CLASS = 300  # the same, where the kernel has explicit features
 ROUNDS = 4

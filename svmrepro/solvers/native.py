@@ -141,6 +141,8 @@ class _Decomposition:
             self.pool,
         )
         self.spent += spent
+        if not (whole or point.x.any()):  # the first rows are a sample, of which it may be that all were needed
+            gram.expect(np.count_nonzero(variables.x.any(axis=0)) * len(gram) // len(rows))
         point.move(rows, variables.x, allowed_error=0.0 if holds_all else 0.05 * point.gap)
         return steps
 

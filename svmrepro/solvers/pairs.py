@@ -226,5 +226,6 @@ def restart(
         _classify(active, variables, np.int64(0), count)
         return active, source
     fewer = start(rows[:count], variables, source, slopes, pool, active.multipliers)
-    _carry_rows(active, fewer, places[:count])
+    if active.used[0] < len(rows):  # or the source holds them all, and only a few will be needed again
+        _carry_rows(active, fewer, places[:count])
     return fewer, narrowed(source, places[:count])
