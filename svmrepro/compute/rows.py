@@ -73,8 +73,10 @@ class ColumnSplitter:
     """
 
     def __init__(self, X: Rows) -> None:
-        self._keys = np.full(2 ** (2 * min(X.nnz, X.shape[1]) + 1).bit_length(), -1)  # a hash table of the columns
-        counts = np.bincount(_look_up(self._keys, X.indices[: X.nnz].astype(np.int64), True), minlength=len(self._keys))
+        # A hash table of the columns, unless a plain one is small enough.
+        self._keys = np.full(2 ** (2 * X.nnz + 1).bit_length(), -1) if X.shape[1] > 4 * X.nnz else None
+        slots = X.shape[1] if self._keys is None else len(self._keys)
+        counts = np.bincount(_look_up(self._keys, X.indices[: X.nnz].astype(np.int64), True), minlength=slots)
         is_dense = counts > DENSE_FROM * X.shape[0]
         order = np.append(is_dense.nonzero()[0], ((counts > 0) & ~is_dense).nonzero()[0])
         self.width, self._dense_width, self._places = len(order), int(is_dense.sum()), np.full(len(counts), -1)
@@ -99,8 +101,10 @@ class ColumnSplitter:
         return SplitRows(dense, rest), norms
 
 
-def _look_up(keys: np.ndarray, columns: np.ndarray, inserts: bool) -> np.ndarray:
+def _look_up(keys: np.ndarray | None, columns: np.ndarray, inserts: bool) -> np.ndarray:
     """Each column's slot in the hash table: an empty one if the column is not there."""
+    if keys is None:
+        return columns
     _probe(keys, columns, inserts, slots := np.empty(len(columns), np.int64))
     return slots
 

@@ -54,7 +54,7 @@ def warm_up(
             _use_others(explicit_features, native, inner_products)
     _use_active_set()
     if sparse_rows:
-        _use_gram(sparse.csr_matrix(_FEW), 7e4, native)
+        _use_gram(sparse.eye(len(_FEW), 1000, format="csr"), 7e4, native)
     if many_classes and native:
         gram, rows = gram_of(RBF(1.0), _FEW), np.arange(len(_FEW))
         problems = PairProblems(np.array([0, 50, 100]), np.array([[0, 1]]), np.ones((1, 100)), gram.sizes[0], False)
