@@ -17,10 +17,11 @@ from svmrepro.checks import require
 from svmrepro.compute.threads import LONGEST_CHUNK, cores, in_parallel
 from svmrepro.errors import InputError, NoSolutionError
 from svmrepro.kernels import Rows
-from svmrepro.models import calibration, voting
+from svmrepro.models import calibration
 from svmrepro.models.base import KernelModel, Outcome, SharedGram, parameters, require_flag
 from svmrepro.models.multiclass import Scheme, scheme_for
 from svmrepro.models.two_class import TwoClassFits
+from svmrepro.qp import voting
 from svmrepro.qp.expansion import KernelFunction, tiler_for
 from svmrepro.qp.features import FeatureGram
 from svmrepro.qp.gram import Gram, StoredGram

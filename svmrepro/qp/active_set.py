@@ -6,7 +6,7 @@ sums. λ is at rounding level: along a direction where K is singular the step is
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -189,7 +189,8 @@ def pivot(
             for a in range(f):
                 if group[free[a]] == g:
                     step[a] = step[a] - total / count if count > 1 else 0.0
-        length, blocker = 1.0, np.int64(-1)  # a literal would compile `_remove` twice
+        blocker: Any = np.int64(-1)  # a literal would compile `_remove` twice
+        length = 1.0
         for a in range(f):
             room = (upper[free[a]] if step[a] > 0 else lower[free[a]]) - x[free[a]]
             if abs(room) < length * abs(step[a]):

@@ -78,7 +78,7 @@ class Gram(ABC):
             self._known = c.copy(), product, error
         return product.copy()
 
-    def expect(self, rows: int) -> None:  # noqa: B027
+    def expect(self, rows: int | np.integer) -> None:  # noqa: B027
         """A hint that up to so many rows of K will be read."""
 
     def for_many_problems(self) -> "Gram":
@@ -210,7 +210,7 @@ class TiledGram(Gram):
         self.expect(len(self))
         return self._stored or self
 
-    def expect(self, rows: int) -> None:
+    def expect(self, rows: int | np.integer) -> None:
         """Forming all of a costly K takes half the time a row that single rows do, because it is symmetric."""
         if rows < WORTH_FORMING * len(self) or self.lazy_rows or self._slots < len(self):
             return

@@ -15,6 +15,7 @@ from svmrepro.compute.rows import Rows, as_dense
 from svmrepro.compute.threads import cores
 from svmrepro.compute.vectors import LANES
 from svmrepro.kernels import RBF, Kernel, Linear, Polynomial
+from svmrepro.qp import voting
 from svmrepro.qp.active_set import Block, optimise_block, pivot
 from svmrepro.qp.class_pairs import PairProblems
 from svmrepro.qp.gram import gram_of
@@ -30,35 +31,38 @@ _X, _FEW = np.linspace(-1, 1, 300)[:, None], np.linspace(-1, 1, 100)[:, None]
 
 @cache
 def warm_up(
-    explicit_features: bool = True,
-    sparse_rows: bool = True,
-    many_classes: bool = True,
-    native: bool = True,
-    inner_products: bool = True,
+    explicit_features: bool = True, sparse_rows: bool = True, many_classes: bool = True, native: bool = True
 ) -> None:
-    """Solve a few small problems that between them use the loops of fitting.
+    """Solve a few small problems that between them use the loops of fitting and predicting.
 
     Parameters
     ----------
-    explicit_features, sparse_rows, many_classes, native, inner_products : bool
+    explicit_features, sparse_rows, many_classes, native : bool
         Whether to include the loops that only these need: linear and polynomial kernels, sparse rows, more than two
-        classes, the native solver, and any kernel but the RBF on a few columns. Any that are left out are compiled
-        if they are needed after all.
+        classes, and the native solver. Any that are left out are compiled if they are needed after all.
     """
     if native:  # SMO takes as long to compile as all the rest
-        with _second_compiler(f"_use_active_set(); _use_others({explicit_features}, True, {inner_products})"):
+        with _second_compiler(f"_use_active_set(); _use_others({explicit_features}, True)"):
             _use_smo()
-        _use_others(explicit_features, native, inner_products)
+        _use_others(explicit_features, native)
     else:
         with _second_compiler("_use_active_set()"):
-            _use_others(explicit_features, native, inner_products)
+            _use_others(explicit_features, native)
     _use_active_set()
     if sparse_rows:
         _use_gram(sparse.eye(len(_FEW), 1000, format="csr"), 7e4, native)
-    if many_classes and native:
-        gram, rows = gram_of(RBF(1.0), _FEW), np.arange(len(_FEW))
-        problems = PairProblems(np.array([0, 50, 100]), np.array([[0, 1]]), np.ones((1, 100)), gram.sizes[0], False)
-        solve_pairs(problems, gram, rows, 1e-3, 4e8, None)
+    if many_classes:
+        _use_pairs_of_classes(native)
+
+
+def _use_pairs_of_classes(native: bool) -> None:
+    gram, pairs, problem = gram_of(RBF(1.0), _FEW), np.array([[0, 1]]), np.zeros((2, 1), int)
+    if native:
+        problems = PairProblems(np.array([0, 50, 100]), pairs, np.ones((1, 100)), gram.sizes[0], False)
+        solve_pairs(problems, gram, np.arange(100), 1e-3, 4e8, None)
+    functions = voting.PairExpansion(RBF(1.0).tiler(_FEW), _FEW, np.ones((1, 100)), np.array([50, 50]), problem)
+    voting.winners(functions(_FEW), pairs)
+    voting.unbeaten(_FEW, np.ones((1, 1)), np.ones(1), problem)
 
 
 def _fixed_variables(shape: tuple[int, ...]) -> Variables:
@@ -75,11 +79,10 @@ def _use_active_set() -> None:
     optimise_block(Block(np.ones((1, 1)), _fixed_variables((1,)), np.zeros(1), 1), 0.0, 1.0, 1)
 
 
-def _use_others(explicit_features: bool, native: bool, inner_products: bool) -> None:
+def _use_others(explicit_features: bool, native: bool) -> None:
     Iterate.near(_hulls(RBF(1.0), _FEW), None)
     _use_gram(_FEW, 1e4, native)  # K is computed as needed
-    if inner_products:
-        _use_gram(np.tile(_FEW, 60), 7e4, native)  # its rows are cached
+    _use_gram(np.tile(_FEW, 60), 7e4, native)  # its rows are cached
     for kernel, X in ((Polynomial(1.0, 1.0), _X), (Linear(), sparse.csr_matrix(_X))) if explicit_features else ():
         problem = _hulls(kernel, X)
         if native:

@@ -9,10 +9,9 @@ from typing import Any
 
 from scipy.sparse import issparse
 
-from svmrepro.compute.gaussian import MOST_DIFFERENCED
 from svmrepro.data.dataset import Dataset, Task
 from svmrepro.errors import InputError
-from svmrepro.kernels import RBF, Linear, Polynomial
+from svmrepro.kernels import Linear, Polynomial
 from svmrepro.models.base import KernelModel
 from svmrepro.solvers import Native
 from svmrepro.solvers.warm_up import warm_up
@@ -224,8 +223,6 @@ class Plan:
                 isinstance(each, Linear | Polynomial) or each in ("linear", "poly", "polynomial") for each in kernels
             ),
             native=any(isinstance(each, Native) or each in ("auto", "native") for each in solvers),
-            inner_products=not all(isinstance(each, RBF) or each == "rbf" for each in kernels)
-            or any(data.X.shape[-1] > MOST_DIFFERENCED for *_, data in ours),
             sparse_rows=any(issparse(data.X) for *_, data in ours),
             many_classes=any(data.task == "classification" and len(set(data.y)) > 2 for *_, data in ours),
         )

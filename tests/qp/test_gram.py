@@ -12,7 +12,9 @@ ROWS = 1350
 WORDS = sparse.hstack([sparse.random(ROWS, 2000, 0.005, random_state=0), wavy(ROWS, 2)[0]], format="csr")
 
 
-@pytest.mark.parametrize("cache_bytes", [4e8, 1e6])
+@pytest.mark.parametrize(
+    ("cache_bytes", "use"), [(4e8, "few"), (4e8, "all"), (4e8, "many"), (1e7, "all"), (1e6, "all")]
+)
 @pytest.mark.parametrize(
     ("kernel", "reference", "X"),
     [
@@ -23,8 +25,10 @@ WORDS = sparse.hstack([sparse.random(ROWS, 2000, 0.005, random_state=0), wavy(RO
         (laplacian_kernel, laplacian_kernel, wavy(ROWS)[0]),
     ],
 )
-def test_every_form_gives_the_products_and_blocks_of_the_matrix(kernel, reference, X, cache_bytes):
+def test_every_form_gives_the_products_and_blocks_of_the_matrix(kernel, reference, X, cache_bytes, use):
     gram, K, random = gram_of(kernel, X, cache_bytes), reference(X), np.random.default_rng(0)
+    gram = gram.for_many_problems() if use == "many" else gram
+    gram.expect(ROWS * (use == "all"))
     rows, c = np.flatnonzero(random.random(ROWS) < 0.2), np.zeros(ROWS)
     np.testing.assert_allclose(gram.diagonal, K.diagonal(), rtol=1e-12)
     rough = gram.columns_times(rows, np.ones(len(rows)), float32=True)

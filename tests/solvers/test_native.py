@@ -15,12 +15,14 @@ from scipy import sparse
 from sklearn import svm
 from sklearn.base import clone
 from sklearn.metrics.pairwise import laplacian_kernel
+from threadpoolctl import threadpool_limits
 
 from svmrepro import SVC, SVR, ConvexSVR, HardMarginSVC, NoSolutionError, NuSVR, ReducedConvexSVR, SharedGram
-from svmrepro.kernels import Sigmoid
+from svmrepro.compute.tilers import Tiler
+from svmrepro.kernels import RBF, Sigmoid
 from svmrepro.qp.gram import gram_of
 from svmrepro.qp.problem import Problem
-from svmrepro.solvers import native
+from svmrepro.solvers import native, solve
 from svmrepro.solvers.warm_up import warm_up
 
 
@@ -135,6 +137,34 @@ def test_a_noise_free_target_goes_through_low_rank_features(monkeypatch):
     assert np.abs(model.predict(X) - np.sinc(X[:, 0])).mean() < 0.01
 
 
+@pytest.mark.parametrize(("distance", "is_formed"), [(8, False), (0, True)])
+def test_a_costly_kernel_is_formed_whole_only_if_most_rows_are_needed(distance, is_formed, monkeypatch):
+    X, y = wavy(1500, 70)[0], np.arange(1500) % 2
+    X[:, 0] += distance * y
+    formed, form = [], Tiler.fill_and_keep
+    monkeypatch.setattr(Tiler, "fill_and_keep", lambda *arguments: formed.append(1) or form(*arguments))
+    ours, theirs = SVC().fit(X, y), svm.SVC(tol=1e-6).fit(X, y)
+    assert bool(formed) == is_formed
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-4)
+
+
+def test_classes_fitted_side_by_side_give_the_answer_of_one_core():
+    X, y = wavy(1100, 5)
+    model, y = SVC(multiclass="ovr"), np.digitize(y, [-1, 0, 1])
+    with threadpool_limits(1):
+        alone = clone(model).fit(X, y)
+    np.testing.assert_array_equal(model.fit(X, y).dual_coef_, alone.dual_coef_)
+
+
+@pytest.mark.parametrize(("gamma", "is_wide"), [(0.1, True), (9.0, False)])
+def test_a_hard_margin_is_given_up_only_at_a_gap_that_polishing_cannot_reach(gamma, is_wide):
+    X, y = wavy(400, 5, noise=1)
+    problem = HardMarginSVC().dual(gram_of(RBF(gamma), X), np.sign(y), np.ones(400))
+    point = solve(problem, native.Native(), 1e-12).point
+    assert (point._least_gap() > point.rounding) == is_wide
+    assert point._least_gap() <= max(point.gap, point.rounding)
+
+
 def test_overlapping_classes_are_found_inseparable():
     X, y = wavy(1500, 2)
     with pytest.raises(NoSolutionError, match="not separable"):
@@ -158,6 +188,7 @@ def test_compiled_loops_return_only_numbers():
     warm_up()
     modules = [module for name, module in list(sys.modules.items()) if name.startswith("svmrepro.")]
     loops = {each for module in modules for each in vars(module).values() if isinstance(each, Dispatcher)}
+    loops = {loop for loop in loops if not loop.targetoptions.get("no_cpython_wrapper")}  # which Python cannot call
     assert len(loops) > 20
     for loop in loops:
         assert re.fullmatch(r"(None|int|float|bool|tuple|\W|class)+", str(loop.py_func.__annotations__["return"])), loop

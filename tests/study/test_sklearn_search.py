@@ -19,6 +19,9 @@ PIPELINE = make_pipeline(StandardScaler(), PCA(), NuSVR())
 SEARCHES = [
     GridSearchCV(SVR(), GRID),
     GridSearchCV(SVC(), GRID | {"multiclass": ["ovo", "ovr"]}, cv=3),
+    GridSearchCV(SVR(), GRID | {"epsilon": [0.1, 9]}, cv=3, scoring="neg_mean_squared_error"),  # some have no vectors
+    GridSearchCV(NuSVR(), GRID, cv=3, scoring="neg_root_mean_squared_error"),
+    GridSearchCV(SVR(kernel="poly"), GRID, cv=3, scoring="neg_mean_absolute_error"),
     GridSearchCV(SVC(), {"C": [100, 1000, 300]}, cv=3),  # these tie
     GridSearchCV(NuSVC(), {"nu": [0.99, 0.3, 0.1]}, cv=3, scoring="f1_macro"),  # the first is infeasible
     GridSearchCV(SVR(), [{"kernel": ["linear"]}, GRID], cv=3, scoring=["r2", "neg_max_error"], refit="neg_max_error"),
@@ -56,3 +59,17 @@ def test_precomputed_and_sparse_rows(kernel):
         GridSearchCV(SVR(kernel=kernel), {"C": [0.001, 1]}),
     )
     assert finished(sklearn_search.fit(clone(search), X, y, None))[1] == search.fit(X, y).best_params_ == {"C": 1}
+
+
+@pytest.mark.parametrize("scoring", [None, "neg_mean_squared_error", "neg_mean_absolute_error"])
+def test_scores_are_scikit_learns_and_only_hopeless_candidates_are_dropped(scoring):
+    (X, y), search = (
+        wavy(90),
+        GridSearchCV(SVR(), {"C": [0.001, 1, 10], "gamma": [0.1, 0.3, 30]}, cv=3, scoring=scoring),
+    )
+    ours = finished(sklearn_search._mean_scores(search, sklearn_search.candidates_of(search), X, y, None))
+    theirs, dropped = search.fit(X, y).cv_results_, np.isinf(ours)
+    np.testing.assert_allclose(ours[~dropped], theirs["mean_test_score"][~dropped], atol=1e-5)
+    at_best = (theirs["split0_test_score"] + theirs["split1_test_score"] + (scoring is None)) / 3
+    assert dropped.any()
+    assert (at_best[dropped] < search.best_score_).all()
