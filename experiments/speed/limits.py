@@ -12,7 +12,7 @@ from measuring import Usage, command, measure, publish, run_in
 from pyarrow import Table, csv
 from sklearn.datasets import dump_svmlight_file
 
-LIMIT = 25  # seconds after which a large or awkward call is stopped
+LIMIT = 60  # seconds after which a large or awkward call is stopped
 CALLS = {
     "inseparable": ("A hard margin on {:,} rows of classes that overlap", 9500),
     "noise_free": ("NuSVR() on {:,} rows without noise", 20_000),
@@ -36,6 +36,12 @@ def waiting(scratch: Path, share: float) -> Iterator[Line]:
     yield _line("A misspelt key", command(scratch / "typo", "protocol.trails=3", status=2))
     yield _line("The first run ever, which compiles: Boston, five splits", command(scratch / "first", five, **cache))
     yield _line("The same once compiled, in an empty folder", command(scratch / "second", five, **cache))
+    fresh = {"NUMBA_CACHE_DIR": str(scratch / "empty")}
+    fit = (
+        "import numpy as np, svmrepro; X = np.linspace(0, 9, 300)[:, None]; svmrepro.SVR(C=100).fit(X, np.sin(X[:, 0]))"
+    )
+    yield _line("The first fit ever from Python, which compiles on one core", measure("-c", fit, **fresh))
+    yield _line("The same once compiled", measure("-c", fit, **fresh))
     whole = ("solver=native", f"protocol.trials={max(2, round(100 * share))}")
     command(scratch / "whole", *whole)
     yield _line("The Boston table again, with every fit stored", command(scratch / "whole", *whole))

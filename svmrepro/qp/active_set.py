@@ -15,7 +15,7 @@ from svmrepro.compute import tiles
 from svmrepro.compute.jit import compiled, compiled_with, helper, in_place
 from svmrepro.compute.threads import LONGEST_CHUNK, cores
 from svmrepro.compute.tiles import add_four_rows, add_rows
-from svmrepro.qp.costs import MOST_FREE
+from svmrepro.qp.costs import BLOCK_MARGIN, MOST_FREE
 from svmrepro.qp.iterate import Iterate, Variables
 
 ROOM_TO_GROW = 400
@@ -283,12 +283,14 @@ def optimise_block(block: Block, residual: float, tolerance: float, limit: int) 
     return taken, change
 
 
-def optimise_exactly(point: Iterate, tol: float, limit: int, allowed_error: float = 0.0) -> int:
-    """Optimise over the free rows and the worst violators. Returns the steps taken: 0 if the method cannot run."""
+def optimise_exactly(
+    point: Iterate, tol: float, limit: int, allowed_error: float = 0.0, new_rows: int = BLOCK_MARGIN
+) -> int:
+    """Optimise over the free rows and at least `new_rows` others. Returns the steps: 0 if the method cannot run."""
     problem, free_rows = point.problem, int(np.count_nonzero(point.free))
     if free_rows > MOST_FREE:
         return 0
-    rows = point.working_set(point.free, max(400, min(free_rows // 2, 4 * point.violators(), 1000)))
+    rows = point.working_set(point.free, max(new_rows, min(free_rows // 2, 4 * point.violators(), 1000)))
     variables = Variables(*(array.reshape(-1) for array in point.restricted(rows)))
     target = np.zeros(len(variables.x)) if problem.shift is None else problem.target.take(rows, axis=1).reshape(-1)
     block = Block(problem.gram.block(rows), variables, target, len(problem.totals))

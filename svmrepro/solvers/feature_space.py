@@ -18,6 +18,7 @@ from svmrepro.solvers.proximal import ProximalNewton, newton_cost
 Method = CoordinateDescent | ProximalNewton
 
 BEFORE_NEWTON = 0.8  # the share of the cost of Newton's method that is first risked on coordinate descent
+FEWEST_NEW_ROWS = 120  # in a block of the active-set method. Few features leave few rows on the margin
 WARM_BUDGET = 10  # products with K: a warm start goes straight to the active-set method if that costs less
 
 
@@ -54,6 +55,7 @@ class _Search:
     def __init__(self, problem: Problem, gram: FeatureGram, tol: float, limit: int) -> None:
         self.problem, self.gram, self.tol, self.limit = problem, gram, tol, limit
         self.steps, self.over, self.least_violation, self.spent_finishing = 0, False, math.inf, 0.0
+        self.new_rows = min(costs.BLOCK_MARGIN, FEWEST_NEW_ROWS + 2 * gram.Phi.shape[1] + len(gram) // 50)
 
     def run(self, method: Method, gives_way: Callable[[], bool]) -> None:
         """Judge the method's point whenever it may be optimal, or cheap to finish."""
@@ -73,7 +75,7 @@ class _Search:
         until = self.spent_finishing + 3 * budget if self._finishing_cost(moving) < budget else 0.0
         while self.spent_finishing < until and not self._is_final(point):
             free = int(np.count_nonzero(point.free))
-            pivots = optimise_exactly(point, self.tol, self.limit - self.steps)
+            pivots = optimise_exactly(point, self.tol, self.limit - self.steps, new_rows=self.new_rows)
             self.steps += pivots
             self.spent_finishing += self._finishing_cost(free, pivots)
         self.over = self._is_final(point)
@@ -87,7 +89,7 @@ class _Search:
         """Nanoseconds for a round of the active-set method. By default each free variable takes a pivot."""
         if free > costs.MOST_FREE:
             return math.inf
-        gram, rows = self.gram, min(len(self.gram), free + costs.BLOCK_MARGIN)
+        gram, rows = self.gram, min(len(self.gram), free + self.new_rows)
         pivot = costs.PIVOT + costs.PIVOT_ENTRY * (min(free, gram.Phi.shape[1]) * rows + free**2 / 2)
         setting_up = costs.ROUND + gram.product_cost + gram.block_cost(rows) + costs.CHOLESKY * free**3
         return setting_up + pivot * (free if pivots is None else pivots)
