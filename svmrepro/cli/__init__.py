@@ -1,9 +1,9 @@
 """The `svmrepro` command. This package is the only importer of Hydra."""
 
-import gc
 import signal
 import sys
 
+from svmrepro.cli.garbage import collect_rarely
 from svmrepro.cli.outcome import attempt
 
 COMMANDS = ("list", "runs", "diff", "report", "rerun", "send", "predict")
@@ -23,7 +23,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # being pre-empted is handled as Ctrl-C is
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace", line_buffering=True)  # type: ignore[union-attr]
-    gc.disable()  # until a run has its imports: they leave no garbage, and looking for it takes a fifth of their time
-    code = attempt(_dispatch).code
-    gc.freeze()  # nor is there any need to look on the way out
-    sys.exit(code)
+    collect_rarely()
+    sys.exit(attempt(_dispatch).code)

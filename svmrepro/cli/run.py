@@ -3,7 +3,6 @@
 The heavy imports are inside the functions: the logger starts first, and loads MLflow meanwhile.
 """
 
-import gc
 import shlex
 import sys
 import warnings
@@ -12,6 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from svmrepro.cli.garbage import collect_as_usual
 from svmrepro.cli.job import Job, make_importable
 from svmrepro.cli.outcome import INCOMPLETE, INTERRUPTED, NOT_LOGGED
 from svmrepro.cli.settings import members
@@ -30,9 +30,7 @@ def execute(
     from svmrepro.api import compare
     from svmrepro.cli import building
 
-    if not gc.isenabled():
-        gc.freeze()
-        gc.enable()
+    collect_as_usual()
     make_importable(job.plug_ins, (settings := job.settings).name)
     if settings.study != "fits":
         from svmrepro.study.demonstration import demonstrate

@@ -4,6 +4,7 @@ We use as many threads as BLAS was allowed. joblib and threadpoolctl lower that 
 so `n_jobs` never oversubscribes the machine.
 """
 
+import math
 import os
 import re
 import threading
@@ -102,7 +103,8 @@ def in_parallel(job: Callable[[slice], object], items: int, work_each: float, mo
         was_busy = getattr(_thread, "busy", False)
         count = 1 if was_busy else count
         longest = max(1, min(int(LONGEST_CHUNK / work_each), most or items))
-        size = -(-items // (count * -(-items // (count * longest))))  # so that each core gets as many
+        chunks_a_core = math.ceil(items / (count * longest))
+        size = math.ceil(items / (count * chunks_a_core))
         chunks = iter([slice(start, min(start + size, items)) for start in range(0, items, size)])
 
         def drain() -> None:

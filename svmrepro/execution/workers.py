@@ -60,7 +60,8 @@ class Workers:
         self._spares = _spares[limits.threads] if isinstance(works, Parcel) and not folder else None
         self._workers: list[_Worker] = []
         self._false_starts = 0
-        self._inherited = None if isinstance(works, Parcel) else threadpool_limits(limits.threads)
+        # A forked worker inherits this limit on threads, which is cheaper than setting its own.
+        self._thread_limit = None if isinstance(works, Parcel) else threadpool_limits(limits.threads)
 
     def run(self, tasks: Iterator[Task]) -> Iterator[Result]:
         again: deque[Task] = deque()
@@ -153,5 +154,5 @@ class Workers:
                 worker.ready, worker.has_served = False, True
                 self._spares.append(worker)
         self._workers.clear()
-        if self._inherited:
-            self._inherited.restore_original_limits()
+        if self._thread_limit:
+            self._thread_limit.restore_original_limits()

@@ -21,8 +21,10 @@ from svmrepro.models import inputs
 from svmrepro.models.fitted import FittedFunctions
 from svmrepro.qp.certificate import Certificate, Verdict
 from svmrepro.qp.expansion import KernelFunction
-from svmrepro.qp.gram import Definiteness, Gram, StoredGram, gram_of
+from svmrepro.qp.forms import gram_of
+from svmrepro.qp.gram import Definiteness, Gram, StoredGram
 from svmrepro.qp.problem import Problem, Solver
+from svmrepro.qp.tiled_gram import COSTLY
 from svmrepro.solvers import solve, solver_from
 
 Model = TypeVar("Model")
@@ -215,7 +217,8 @@ class KernelModel(FittedFunctions):
         self.kernel_ = kernel.resolved(X, weights) if isinstance(kernel, Kernel) else kernel
         if shared is None:
             return gram_of(self.kernel_, X, 2**20 * self.cache_size, only_parts)
-        return shared.get(self.kernel_, X, 2**20 * self.cache_size)
+        gram = shared.get(self.kernel_, X, 2**20 * self.cache_size)
+        return gram.for_many_problems() if only_parts and gram.value_cost > COSTLY else gram  # parts are not kept
 
     def _start(self, start: Any, shape: tuple[int, int], kept: np.ndarray) -> np.ndarray | None:
         """A guess at the kept rows' coefficients. `shape` is that of all rows' coefficients."""

@@ -153,6 +153,7 @@ class KernelClassifier(ClassifierMixin, KernelModel):
             fits.coef[...] = guess
         if scheme.pairs is None and len(scheme) > 3:  # each class needs other rows
             gram = gram.for_many_problems()
+            gram.expect(len(gram))
         left = self._solve_together(gram, fits, weights)
         meeting: list[int] = []  # the problems whose hulls meet
         side_by_side = self._side_by_side(gram, len(left))

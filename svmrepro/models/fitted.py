@@ -15,7 +15,7 @@ from svmrepro.kernels import Kernel, Linear, Rows
 from svmrepro.migrations import estimators as stored
 from svmrepro.models import inputs
 from svmrepro.qp.expansion import Expansion, FeatureExpansion, KernelFunction, tiler_for
-from svmrepro.qp.gram import is_low_rank
+from svmrepro.qp.forms import is_low_rank
 
 
 class FittedFunctions(BaseEstimator, ABC):

@@ -96,16 +96,28 @@ class KernelRegressor(RegressorMixin, KernelModel):
         return self._functions(self._checked(X))[:, 0] + self.intercept_
 
 
-def predict_together(models: list[Any], X_fitted: Any, X: Any) -> list[np.ndarray]:
-    """The predictions of models that have one kernel and were fitted on X_fitted. Regressors share its values."""
-    first = models[0]
-    shares = type(first).predict is KernelRegressor.predict and isinstance(X_fitted, np.ndarray)
-    if len(models) == 1 or not (shares and isinstance(first._expansion, Expansion) and first._objects is None):
-        return [model.predict(X) for model in models]
-    coef = np.array([model.row_coef_ for model in models])
-    vectors = as_dense(X_fitted[used := coef.any(axis=0)])
-    values = Expansion(tiler_for(first.kernel_, vectors), vectors, coef[:, used])(first._checked(X))
-    return [column + model.intercept_ for column, model in zip(values.T, models, strict=True)]
+class RegressorBatch:
+    """Regressors that were fitted on the same rows with one kernel, and so can share its values when they predict."""
+
+    def __init__(self, first: KernelRegressor, X_fitted: np.ndarray) -> None:
+        self.kernel: Any = first.kernel_
+        self._first, self._X_fitted, self._coef, self._intercepts = first, X_fitted, list[Any](), list[float]()
+
+    @staticmethod
+    def suits(model: Any, X_fitted: Any) -> bool:
+        is_plain = type(model).predict is KernelRegressor.predict and isinstance(X_fitted, np.ndarray)
+        return is_plain and isinstance(model._expansion, Expansion) and model._objects is None
+
+    def add(self, model: KernelRegressor) -> None:
+        self._coef.append(model.row_coef_)
+        self._intercepts.append(model.intercept_[0])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """A row for each model that was added."""
+        coef = np.array(self._coef)
+        vectors = as_dense(self._X_fitted[used := coef.any(axis=0)])
+        functions = Expansion(tiler_for(self.kernel, vectors), vectors, coef[:, used])
+        return np.asarray(functions(self._first._checked(X)) + self._intercepts).T
 
 
 def _at_bound(point: Iterate) -> np.ndarray:

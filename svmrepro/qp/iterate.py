@@ -230,7 +230,7 @@ class Iterate:
         return distance < TOO_CLOSE_TO_CERTIFY and tol * self.objective < self._least_gap()
 
     def _least_gap(self) -> float:
-        """What rounding leaves of the gap at best. With a wide kernel, Kc is a small sum of many large terms."""
+        """What rounding leaves of the gap at best. Where K's values are alike, Kc is a small sum of large terms."""
         gram = self.problem.gram
         mean_value = gram.scale - gram.variance(np.ones(len(gram)))
         return max(self.rounding / 2, 1e-16 * min(mean_value, gram.median_diagonal) * np.abs(self.x).sum())

@@ -15,8 +15,9 @@ from svmrepro.compute.vectors import LANES
 from svmrepro.qp import class_pairs, costs
 from svmrepro.qp.class_pairs import PairPoints, PairProblems, Tiles, measure
 from svmrepro.qp.features import FeatureGram
-from svmrepro.qp.gram import COSTLY, Gram, Tiling
+from svmrepro.qp.gram import Gram, Tiling
 from svmrepro.qp.iterate import NEAR_BOUND, Variables
+from svmrepro.qp.tiled_gram import COSTLY
 from svmrepro.solvers import pairs as pair_steps
 from svmrepro.solvers import smo
 from svmrepro.solvers.native import FEW_ROWS, FULL_REDUCTION, POLISHED_BELOW

@@ -116,8 +116,8 @@ class _Decomposition:
 
     def _smo_round(self, limit: int) -> int:
         point, problem, gram = self.point, self.problem, self.problem.gram
-        if len(gram) > gram.lazy_rows:  # before the first step, every row may violate
-            gram.expect(np.count_nonzero(point.c) + point.violators() * (point.moves > 0))
+        if len(gram) > gram.lazy_rows and point.moves:  # before the first step, every row may violate
+            gram.expect(np.count_nonzero(point.c) + point.violators())
         pull = self.stiffness * point.residual
         if pull and len(gram) > gram.lazy_rows and point.gap < abs(pull) * (problem.unit or 1.0):
             point.delta += pull  # before the working set is chosen, since this makes the violators

@@ -226,6 +226,6 @@ def restart(
         _classify(active, variables, np.int64(0), count)
         return active, source
     fewer = start(rows[:count], variables, source, slopes, pool, active.multipliers)
-    if active.used[0] < len(rows):  # or the source holds them all, and only a few will be needed again
+    if active.used[0] < len(rows):  # copying every row costs more than reading again the few that will be used
         _carry_rows(active, fewer, places[:count])
     return fewer, narrowed(source, places[:count])

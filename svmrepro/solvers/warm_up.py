@@ -1,10 +1,10 @@
 """Compile or load every loop at once, so that workers forked afterwards never compile."""
 
-import os
-import subprocess
-import sys
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
+import io
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
+from functools import cache, partial
+from multiprocessing.connection import Connection
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +15,11 @@ from svmrepro.compute.rows import Rows, as_dense
 from svmrepro.compute.threads import cores
 from svmrepro.compute.vectors import LANES
 from svmrepro.kernels import RBF, Kernel, Linear, Polynomial
+from svmrepro.processes import Child
 from svmrepro.qp import voting
 from svmrepro.qp.active_set import Block, optimise_block, pivot
 from svmrepro.qp.class_pairs import PairProblems
-from svmrepro.qp.gram import gram_of
+from svmrepro.qp.forms import gram_of
 from svmrepro.qp.iterate import Iterate, Variables
 from svmrepro.qp.problem import Problem
 from svmrepro.solvers import smo
@@ -42,11 +43,11 @@ def warm_up(
         classes, and the native solver. Any that are left out are compiled if they are needed after all.
     """
     if native:  # SMO takes as long to compile as all the rest
-        with _second_compiler(f"_use_active_set(); _use_others({explicit_features}, True)"):
+        with _second_compiler(_use_active_set, partial(_use_others, explicit_features, native)):
             _use_smo()
         _use_others(explicit_features, native)
     else:
-        with _second_compiler("_use_active_set()"):
+        with _second_compiler(_use_active_set):
             _use_others(explicit_features, native)
     _use_active_set()
     if sparse_rows:
@@ -104,12 +105,24 @@ def _hulls(kernel: Kernel, X: Rows) -> Problem:
     return Problem(gram_of(kernel, X), y, -bound * lowering, bound * (1 - lowering), lowering, [1, -1], 1.0, 2.0)
 
 
-def _second_compiler(calls: str) -> AbstractContextManager[object]:
-    """If the cache is empty, another core makes these calls to fill in a part. Leaving the context waits for that."""
+def _compile(_: Connection, jobs: tuple[Callable[[], None], ...]) -> None:
+    with redirect_stderr(io.StringIO()):  # the parent gives the notice
+        for job in jobs:
+            job()
+
+
+@contextmanager
+def _second_compiler(*jobs: Callable[[], None]) -> Iterator[None]:
+    """If the cache is empty, another core fills in a part by running these jobs. Leaving the context waits for that."""
     folder = pivot.stats.cache_path
     with cores as count:
-        if count == 1 or not folder or any(Path(folder).glob(f"active_set.{pivot.py_func.__qualname__}-*")):
-            return nullcontext()
-    script = f"import gc; gc.disable(); from {__name__} import _use_active_set, _use_others; {calls}"
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    return subprocess.Popen([sys.executable, "-P", "-c", script], env=environment, stderr=subprocess.DEVNULL)
+        is_needless = not folder or any(Path(folder).glob(f"active_set.{pivot.py_func.__qualname__}-*"))
+    if count == 1 or is_needless:
+        yield
+        return
+    child = Child(_compile, jobs)
+    try:
+        yield
+        child.process.join()
+    finally:
+        child.stop()

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 
-from svmrepro.models.base import KernelModel
-from svmrepro.models.regression import predict_together
+from svmrepro.models.regression import RegressorBatch
 from svmrepro.study.estimators import task_of
 from svmrepro.study.metrics import SCORES, Response
 
@@ -20,7 +19,7 @@ OUR_METRICS = {
     "r2": SCORES["r2"],
     "accuracy": SCORES["accuracy"],
 }
-MOST_WAITING = 32  # models that are held until they are scored
+MOST_WAITING = 32  # regressors whose predictions are made at once
 
 
 class Scorecard:
@@ -38,7 +37,8 @@ class Scorecard:
         self.metric = metric if metric and metric.task == task_of(model, "") else None
         self.scores, self._error_score = np.full((candidates, folds), -np.inf), error_score
         self._error: Exception | None = None
-        self._waiting: dict[int, KernelModel] = {}
+        self._waiting: list[int] = []  # the candidates in `_batch`
+        self._batch: RegressorBatch | None = None
 
     @contextmanager
     def catching(self, candidates: int | list[int], fold: int) -> Iterator[None]:
@@ -57,25 +57,32 @@ class Scorecard:
         best, perfect = np.nanmax(self.scores.sum(axis=1), initial=-np.inf), float(self.metric.greater_is_better)
         return bool(self.scores[candidate, :-1].sum() + perfect < best - 1e-9 * abs(best))
 
-    def add(self, candidate: int, fold: int, model: KernelModel, rows: list[Any], y: np.ndarray) -> None:
-        """Score a model by `metric`, together with those after it that have its kernel.
+    def add(self, candidate: int, fold: int, model: Any, rows: list[Any], y: np.ndarray) -> None:
+        """Score a model by `metric`. A regressor waits for those after it that have its kernel.
 
         `rows` are the training and the test rows. Call `settle` before they change.
         """
-        if len(self._waiting) == MOST_WAITING or any(each.kernel_ != model.kernel_ for each in self._waiting.values()):
+        if not RegressorBatch.suits(model, rows[0]):
+            return self._score(candidate, fold, y, model.predict(rows[1]))
+        if self._batch and (len(self._waiting) == MOST_WAITING or self._batch.kernel != model.kernel_):
             self.settle()
-        self._waiting[candidate], self._fold, self._rows, self._y = model, fold, rows, y
+        self._batch, self._test = self._batch or RegressorBatch(model, rows[0]), (fold, rows[1], y)
+        self._batch.add(model)
+        self._waiting.append(candidate)
 
     def settle(self) -> None:
         """Score the models that are waiting."""
-        waiting, self._waiting = self._waiting, {}
-        if waiting and self.metric:
-            with self.catching(list(waiting), self._fold):
-                for candidate, predicted in zip(
-                    waiting, predict_together([*waiting.values()], *self._rows), strict=True
-                ):
-                    value = self.metric.of(Response(self._y, predicted))
-                    self.scores[candidate, self._fold] = value if self.metric.greater_is_better else -value
+        batch, waiting, self._batch, self._waiting = self._batch, self._waiting, None, []
+        if batch:
+            fold, X, y = self._test
+            with self.catching(waiting, fold):
+                for candidate, predicted in zip(waiting, batch.predict(X), strict=True):
+                    self._score(candidate, fold, y, predicted)
+
+    def _score(self, candidate: int, fold: int, y: np.ndarray, predicted: np.ndarray) -> None:
+        assert self.metric
+        value = self.metric.of(Response(y, predicted))
+        self.scores[candidate, fold] = value if self.metric.greater_is_better else -value
 
     def means(self) -> np.ndarray:
         """Raises the last error if every candidate had one."""

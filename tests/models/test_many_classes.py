@@ -11,6 +11,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import scale
 
 from svmrepro import SVC, HardMarginSVC, NoSolutionError, NuSVC, SharedGram
+from svmrepro.compute.tilers import ProductTiler
 from svmrepro.qp.certificate import certify
 from svmrepro.qp.class_pairs import PairPoints, PairProblems, Tiles, measure
 from svmrepro.qp.gram import StoredGram
@@ -93,3 +94,12 @@ def test_both_certificates_measure_a_wrong_point_alike(model, seed, nudge):
     assert violation_together(model, K, t, c + np.minimum(step, 0)) == np.inf  # off its sum
     assert violation_together(model, K, t, c + 9 * np.sign(step)) == np.inf  # beyond its bounds
     assert violation_together(model, K, t, c * np.nan) == np.inf
+
+
+def test_fits_that_share_a_costly_kernel_compute_it_once(monkeypatch):
+    (X, y), shared = blobs([450, 450, 450], columns=60), SharedGram()
+    SVC().fit(X, y, shared=shared)
+    with monkeypatch.context() as patch:
+        patch.setattr(ProductTiler, "_tiles", None)
+        model = SVC(C=5).fit(X, y, shared=shared)
+    np.testing.assert_array_equal(model.predict(X), svm.SVC(C=5).fit(X, y).predict(X))

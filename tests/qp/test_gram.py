@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import laplacian_kernel, polynomial_kernel, rbf_kernel
 
 from svmrepro.kernels import RBF, Polynomial
-from svmrepro.qp.gram import gram_of
+from svmrepro.qp.forms import gram_of
 from svmrepro.qp.low_rank import low_rank_copy
 
 ROWS = 1350

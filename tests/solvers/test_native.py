@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from svmrepro import SVC, SVR, ConvexSVR, HardMarginSVC, NoSolutionError, NuSVR, ReducedConvexSVR, SharedGram
 from svmrepro.compute.tilers import Tiler
 from svmrepro.kernels import RBF, Sigmoid
-from svmrepro.qp.gram import gram_of
+from svmrepro.qp.forms import gram_of
 from svmrepro.qp.problem import Problem
 from svmrepro.solvers import native, solve
 from svmrepro.solvers.warm_up import warm_up
@@ -156,12 +156,12 @@ def test_classes_fitted_side_by_side_give_the_answer_of_one_core():
     np.testing.assert_array_equal(model.fit(X, y).dual_coef_, alone.dual_coef_)
 
 
-@pytest.mark.parametrize(("gamma", "is_wide"), [(0.1, True), (9.0, False)])
-def test_a_hard_margin_is_given_up_only_at_a_gap_that_polishing_cannot_reach(gamma, is_wide):
+@pytest.mark.parametrize(("gamma", "values_are_alike"), [(0.1, True), (9.0, False)])
+def test_a_hard_margin_is_given_up_only_at_a_gap_that_polishing_cannot_reach(gamma, values_are_alike):
     X, y = wavy(400, 5, noise=1)
     problem = HardMarginSVC().dual(gram_of(RBF(gamma), X), np.sign(y), np.ones(400))
     point = solve(problem, native.Native(), 1e-12).point
-    assert (point._least_gap() > point.rounding) == is_wide
+    assert (point._least_gap() > point.rounding) == values_are_alike
     assert point._least_gap() <= max(point.gap, point.rounding)
 
 

@@ -1,5 +1,7 @@
 """The fast path, against scikit-learn's own searches."""
 
+import weakref
+
 import numpy as np
 import pytest
 from problems import wavy
@@ -73,3 +75,11 @@ def test_scores_are_scikit_learns_and_only_hopeless_candidates_are_dropped(scori
     at_best = (theirs["split0_test_score"] + theirs["split1_test_score"] + (scoring is None)) / 3
     assert dropped.any()
     assert (at_best[dropped] < search.best_score_).all()
+
+
+@pytest.mark.parametrize("model", [SVC(), SVR()])
+def test_a_search_does_not_pile_up_fitted_models(model, monkeypatch):
+    (X, y), fitted, fit = wavy(60), weakref.WeakSet(), type(model).fit
+    monkeypatch.setattr(type(model), "fit", lambda self, *data, **more: fitted.add(self) or fit(self, *data, **more))
+    search = GridSearchCV(model, {"C": np.geomspace(0.1, 10, 9)}, cv=2)
+    assert 1 <= max(len(fitted) for _ in sklearn_search.fit(search, X, (y > 0) * 1, None)) <= 2
