@@ -18,6 +18,7 @@ from svmrepro.qp.expansion import Expansion, tiler_for
 from svmrepro.qp.gram import Gram
 from svmrepro.qp.iterate import Iterate
 from svmrepro.qp.problem import Problem
+from svmrepro.solvers import Native, solver_from
 
 # A regressor has two variables a row: one in [0, bound] that raises its c, one in [−bound, 0] that lowers it.
 RAISING, LOWERING = np.array([[1.0], [0.0]]), np.array([[0.0], [1.0]])
@@ -162,6 +163,9 @@ class SVR(KernelRegressor):
         return Problem(sample.gram, target, -LOWERING * bounds, RAISING * bounds, np.zeros(1), np.zeros(1), unit)
 
     def _optimise(self, sample: Sample, start: np.ndarray | None) -> Certificate:
+        if start is None and isinstance(solver_from(self.solver), Native):
+            # These rows will be support vectors if the fit halves the errors, which spares the solver a trial.
+            sample.gram.expect(np.count_nonzero(np.abs(sample.y) > 2 * self.epsilon))
         if not is_infinite(self.C):
             return super()._optimise(sample, start)
         # The QP needs finite bounds, but an optimum that reaches none of them is also the optimum without them.
