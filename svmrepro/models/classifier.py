@@ -25,6 +25,7 @@ from svmrepro.qp import voting
 from svmrepro.qp.expansion import KernelFunction, tiler_for
 from svmrepro.qp.features import FeatureGram
 from svmrepro.qp.gram import Gram, StoredGram
+from svmrepro.qp.knock_out import PairPlanes
 from svmrepro.qp.problem import Problem
 from svmrepro.solvers import Native, solver_from
 
@@ -221,6 +222,11 @@ class KernelClassifier(ClassifierMixin, KernelModel):
     def _coef_by_function(self) -> Any:
         return self._coef if self._scheme.pairs is None else self._scheme.by_problem(self._coef, self.n_support_)
 
+    def _build_expansion(self) -> Callable[[Rows], np.ndarray] | None:
+        if isinstance(self._slopes, np.ndarray) and self._scheme.pairs is not None:
+            return PairPlanes(self._slopes, self._scheme.problem)
+        return super()._build_expansion()
+
     def _kernel_expansion(self, kernel: KernelFunction) -> Callable[[Rows], np.ndarray]:
         if self._scheme.pairs is None:
             return super()._kernel_expansion(kernel)
@@ -262,8 +268,8 @@ class KernelClassifier(ClassifierMixin, KernelModel):
             winners = (f >= 0 if self._multiclass == "ovo" else f > 0).astype(int)  # LIBSVM's tie goes to the second
         elif scheme.pairs is None or self.break_ties:
             winners = self._class_scores(X).argmax(axis=1)
-        elif isinstance(X, np.ndarray) and isinstance(self._slopes, np.ndarray):
-            winners = voting.unbeaten(X, self._slopes, self.intercept_, scheme.problem)
+        elif isinstance(X, np.ndarray) and isinstance(self._expansion, PairPlanes):
+            winners = self._expansion.unbeaten(X, self.intercept_)
             if len(close := (winners < 0).nonzero()[0]):
                 winners[close] = self._decisions(X[close], voting.winners)
         else:

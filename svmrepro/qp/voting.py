@@ -2,15 +2,11 @@
 
 import numpy as np
 
-from svmrepro.compute import vectors
-from svmrepro.compute.jit import compiled, compiled_with, in_place
-from svmrepro.compute.threads import in_parallel
+from svmrepro.compute.jit import compiled
 from svmrepro.compute.tilers import Tiler
-from svmrepro.compute.vectors import VECTOR_BYTES, load, plus_product, repeated, sum_of
 from svmrepro.kernels import Rows
 
 LEAST_WIN = float(np.finfo(float).tiny)  # the least f at which a pair's first class wins
-ROWS_AT_ONCE = 16  # they stay in the cache, and none waits for its own last result
 
 
 @compiled
@@ -37,45 +33,6 @@ def _tally(f: np.ndarray, pairs: np.ndarray, least: float, votes: np.ndarray, ma
                 votes[own, row] += 1.0 if (f[pair, row] >= least) == (sign > 0) else 0.0
             for row in range(margins.shape[1]):
                 margins[own, row] += sign * f[pair, row]
-
-
-@compiled_with(vectors)
-def _knock_out(X: np.ndarray, w: np.ndarray, b: np.ndarray, problem: np.ndarray, out: np.ndarray) -> None:
-    """Each class challenges the winner so far. The last winner then meets the classes that came before it."""
-    for top in range(0, len(X), ROWS_AT_ONCE):
-        rows = range(top, min(top + ROWS_AT_ONCE, len(X)))
-        for challenger in range(1, len(problem)):
-            for row in rows:
-                pair = problem[challenger, out[row]]
-                out[row] = out[row] if _dot(X, row, w, pair) + b[pair] >= LEAST_WIN else challenger
-        for row in rows:
-            beaten = False
-            for other in range(out[row]):
-                pair = problem[out[row], other]
-                beaten |= _dot(X, row, w, pair) + b[pair] >= LEAST_WIN
-            out[row] = -1 if beaten else out[row]
-
-
-@in_place
-def _dot(A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
-    width, lanes = A.shape[1], VECTOR_BYTES // 8
-    sums = repeated(0.0)
-    for f in range(0, width - lanes + 1, lanes):
-        sums = plus_product(sums, load(A, i * width + f), load(B, j * width + f))
-    total = sum_of(sums)
-    for f in range(width - width % lanes, width):
-        total += A[i, f] * B[j, f]
-    return total
-
-
-def unbeaten(X: np.ndarray, w: np.ndarray, b: np.ndarray, problem: np.ndarray) -> np.ndarray:
-    """For each row, the class that wins all its pairs under the planes w[pair] · x + b[pair], or −1 if none does.
-
-    Such a class has the most votes, and finding it takes only about 1.5 planes for each class.
-    """
-    (X, w, b), out = (np.require(array, requirements=["C", "W"]) for array in (X, w, b)), np.zeros(len(X), np.int64)
-    in_parallel(lambda rows: _knock_out(X[rows], w, b, problem, out[rows]), len(X), len(problem) * (6 + X.shape[1] / 8))
-    return out
 
 
 def winners(f: np.ndarray, pairs: np.ndarray) -> np.ndarray:

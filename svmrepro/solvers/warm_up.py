@@ -21,6 +21,7 @@ from svmrepro.qp.active_set import Block, optimise_block, pivot
 from svmrepro.qp.class_pairs import PairProblems
 from svmrepro.qp.forms import gram_of
 from svmrepro.qp.iterate import Iterate, Variables
+from svmrepro.qp.knock_out import PairPlanes
 from svmrepro.qp.problem import Problem
 from svmrepro.solvers import smo
 from svmrepro.solvers.class_pairs import solve_pairs
@@ -63,7 +64,7 @@ def _use_pairs_of_classes(native: bool) -> None:
         solve_pairs(problems, gram, np.arange(100), 1e-3, 4e8, None)
     functions = voting.PairExpansion(RBF(1.0).tiler(_FEW), _FEW, np.ones((1, 100)), np.array([50, 50]), problem)
     voting.winners(functions(_FEW), pairs)
-    voting.unbeaten(_FEW, np.ones((1, 1)), np.ones(1), problem)
+    PairPlanes(np.ones((1, 1)), problem).unbeaten(_FEW, np.ones(1))
 
 
 def _fixed_variables(shape: tuple[int, ...]) -> Variables:

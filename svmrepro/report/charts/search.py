@@ -55,6 +55,8 @@ def _panel(ax: Any, view: View, profiles: dict[int, pd.Series]) -> None:
         ax.set_xscale("log")
         ax.xaxis.get_major_locator().set_params(numticks=5)
         ax.minorticks_off()
+    elif numeric:  # a panel is too narrow for more labels, if they are as long as 0.0025
+        ax.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10], integer=bool((values % 1 == 0).all()))
 
 
 def search(record: Record, dataset: str | None = None, method: str | None = None) -> "Figure | None":
