@@ -99,9 +99,13 @@ class Child:
         theirs.close()
         lifeline.close()
 
-    def stop(self) -> None:
+    def kill(self) -> None:
+        """Unlike `stop`, it does not wait, so that several children can free their memory side by side."""
         if self.process.is_alive():
             os.kill(self.process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+
+    def stop(self) -> None:
+        self.kill()
         self.process.join()
         self.connection.close()
         self._lifeline.close()

@@ -8,7 +8,7 @@ import pickle
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from enum import Enum, auto
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -73,6 +73,27 @@ class _Share(ThreadingBackend):
         return self._pools.limit(limits=1)
 
 
+class _Watchdog:
+    """Ends the process a little after `timeout`: a last resort, for a hang that holds the GIL after the parent died."""
+
+    def __init__(self, timeout: float) -> None:
+        self._seconds, self._started = min(timeout + 5, 1e6), -math.inf
+        self._nowhere = os.open(os.devnull, os.O_WRONLY)
+
+    def restart(self) -> None:
+        if time.monotonic() > self._started + 1:  # each start makes a thread, which costs as much as a small fit
+            faulthandler.dump_traceback_later(self._seconds, exit=True, file=self._nowhere)
+            self._started = time.monotonic()
+
+    def pause(self) -> None:
+        faulthandler.cancel_dump_traceback_later()
+        self._started = -math.inf
+
+    def close(self) -> None:
+        self.pause()
+        os.close(self._nowhere)
+
+
 def forked(connection: Connection, works: Sequence[Work], limits: Limits) -> None:
     gc.freeze()  # looking for garbage among the parent's objects would copy all their memory
     _limit_libraries_yet_to_load(limits.threads)
@@ -117,21 +138,20 @@ def _run_tasks(connection: Connection, works: Sequence[Work], limits: Limits, wa
             library.set_num_threads(limits.threads)
     watcher = watcher if limits.watch else None
     connection.send(Event.READY)
-    with open(os.devnull, "w") as nowhere, parallel_config(_Share(limits.threads, pools), n_jobs=1):
+    with closing(_Watchdog(limits.timeout)) as watchdog, parallel_config(_Share(limits.threads, pools), n_jobs=1):
         while connection.poll(IDLE_SECONDS):
             if not (task := connection.recv()):
                 return True
-            work, armed, sent = works[task.work], -math.inf, time.monotonic()
+            work, sent = works[task.work], time.monotonic()
             if watcher:
                 watcher.begin(work.batches[task.entries[0]])
             for message in _messages(work, task.split, task.entries, watcher):
-                if time.monotonic() > armed + 1:  # a last resort, for a hang that holds the GIL after the parent died
-                    faulthandler.dump_traceback_later(min(limits.timeout + 5, 1e6), exit=True, file=nowhere)
-                    armed = time.monotonic()
+                watchdog.restart()
                 if message is not ... and (message or time.monotonic() > sent + BETWEEN_HEARTBEATS):
                     connection.send_bytes(pickle.dumps(message))  # `send` builds a pickler each time
                     sent = time.monotonic()
-            faulthandler.cancel_dump_traceback_later()
+            if not connection.poll(1):  # usually the next task follows at once
+                watchdog.pause()
     return False
 
 

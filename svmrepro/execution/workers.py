@@ -148,11 +148,13 @@ class Workers:
     def close(self) -> None:
         for worker in list(self._workers):
             if worker.task or self._spares is None:
-                self._dismiss(worker)
+                worker.kill()
             else:
                 worker.send(None)
                 worker.ready, worker.has_served = False, True
                 self._spares.append(worker)
-        self._workers.clear()
+                self._workers.remove(worker)
+        while self._workers:
+            self._workers.pop().stop()
         if self._thread_limit:
             self._thread_limit.restore_original_limits()
