@@ -52,7 +52,7 @@ def linear_text(sources: Sources) -> Iterator[Case]:
 
 
 def linear_classes(sources: Sources) -> Iterator[Case]:
-    generated = [samples.blobs(sources.random, *size) for size in ((6000, 40, 11), (5000, 784, 10))]
+    generated = [samples.blobs(sources.random, *size) for size in ((6000, 40, 11), (5000, 784, 10), (5000, 300, 40))]
     for data in [*generated, *sources.many_classes, samples.table("digits", *load_digits(return_X_y=True), True)]:
         for scheme in ("ovo", "ovr"):  # C · ‖x‖² is about 10
             yield case(data, kernel="linear", C=round(10 / data.X.shape[1], 3), multiclass=scheme)

@@ -12,7 +12,7 @@ from svmrepro.compute.rows import Rows, as_dense
 from svmrepro.compute.threads import in_parallel
 from svmrepro.compute.vectors import VECTOR_BYTES, load, plus_product, repeated, sum_of
 
-ROWS_AT_ONCE = 8  # they stay in the cache, and none waits for its own last result
+ROWS_AT_ONCE = 16  # they stay in the cache, and none waits for its own last result
 FLOATS = VECTOR_BYTES // 4  # in a vector
 PRECISION = float(np.finfo(np.float32).eps)
 UNDERFLOW = 1e-18  # added to each length, to cover the values and products that are too small for float32
