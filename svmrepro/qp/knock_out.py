@@ -19,7 +19,7 @@ UNDERFLOW = 1e-18  # added to each length, to cover the values and products that
 
 
 @in_place
-def _dot(A: np.ndarray, i: int, B: np.ndarray, j: int) -> float:
+def _dot(A: np.ndarray, i: int, B: np.ndarray, j: int | np.uint64) -> float:
     width, sums = A.shape[1], repeated(np.float32(0))
     for f in range(0, width, FLOATS):
         sums = plus_product(sums, load(A, i * width + f), load(B, j * width + f))
