@@ -117,8 +117,9 @@ def time_peer(model: Any, task: Task, limit: float) -> Timing:
     theirs.close()
     try:
         ours.recv()
-        if not ours.poll(max(limit, 3 * FIT_BUDGET)):  # with some time to spare, since this first run is the slowest
-            stopped = Timing(max(limit, 3 * FIT_BUDGET) - FIT_BUDGET)
+        limit = max(limit, 2 * FIT_BUDGET)
+        if not ours.poll(limit + FIT_BUDGET):  # with some time to spare, since this first run is the slowest
+            stopped = Timing(limit)
         else:
             ours.recv()
             return ours.recv()

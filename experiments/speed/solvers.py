@@ -11,7 +11,7 @@ import samples
 from cases import KINDS, Case, Sources
 from matplotlib.figure import Figure
 from measuring import publish
-from peers import FIT_BUDGET, TOL, Task, Timing, peers_for, time_model, time_peer
+from peers import TOL, Task, Timing, peers_for, time_model, time_peer
 from scipy.stats import gmean
 from sklearn.metrics import r2_score
 from sklearn.metrics.pairwise import rbf_kernel
@@ -45,7 +45,7 @@ def time_case(case: Case) -> dict[str, Any]:
     far_behind = FAR_BEHIND_LINEAR if parameters["kernel"] == "linear" else FAR_BEHIND
     limit = max(min(far_behind * own.fit, LONGEST), 4 * own.fit)
     for name, peer in peers_for(peer_model, peer_parameters, train.classes).items():
-        theirs[name] = time_peer(peer, task, limit + FIT_BUDGET)
+        theirs[name] = time_peer(peer, task, limit)
         limit = min(limit, theirs[name].fit)  # the next need only run while it can be the fastest
     peer = min(theirs, key=lambda name: (theirs[name].fit, theirs[name].stopped))
 
