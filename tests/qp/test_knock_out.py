@@ -24,6 +24,11 @@ def test_the_knock_out_finds_the_class_that_wins_every_pair(classes, width):
     np.testing.assert_array_equal(found, outright_winners(X @ w.T + b, scheme))
 
 
+def test_a_tied_pair_is_left_to_the_vote():
+    planes = PairPlanes(np.array([[1.0], [0], [0]]), scheme_for(3, "ovo").problem)  # only classes 0 and 1 can win
+    assert planes.unbeaten(np.array([[1.0], [0], [-1]]), np.array([0.0, 1, 1])).tolist() == [0, -1, 1]
+
+
 @given(st.integers(1, 300), st.sampled_from([1e-60, 1e-43, 1e-22, 1, 1e19, 1e38, 1e60]), st.integers(-1, 1))
 def test_single_precision_never_decides_a_pair_wrongly(width, size, power):
     random, scheme = np.random.default_rng(width), scheme_for(4, "ovo")
