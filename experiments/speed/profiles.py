@@ -3,7 +3,6 @@
 import argparse
 import cProfile
 import pstats
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -16,6 +15,7 @@ import pandas as pd
 import samples
 import workloads
 from measuring import publish
+from peers import FIT_BUDGET, best_time
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import minmax_scale
 from threadpoolctl import threadpool_limits
@@ -78,19 +78,15 @@ def jobs(files: list[Path], share: float) -> dict[str, Job]:
 
 def profile(job: Job) -> dict[str, Any]:
     """The profiler slows Python and not compiled code, so the whole is timed without it."""
-    times, profiler = list[float](), cProfile.Profile()
-    while len(times) < 3 and sum(times) < 5:
-        began = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - began)
+    whole, profiler = best_time(job, FIT_BUDGET), cProfile.Profile()
     profiler.runcall(job)
     own = dict.fromkeys(PARTS, 0.0)
     for (file, _, name), (_, _, seconds, *_) in pstats.Stats(profiler).stats.items():  # type: ignore[attr-defined]
         with suppress(StopIteration):
             own[next(part for part, names in PARTS.items() if name in names and "svmrepro" in file)] += seconds
-    own["the rest"] = max(0.0, min(times) - sum(own.values()))
+    own["the rest"] = max(0.0, whole - sum(own.values()))
     shares = {part: seconds / sum(own.values()) for part, seconds in own.items()}
-    return {"seconds": min(times)} | {part: f"{share:.0%}" * (share > 0.005) for part, share in shares.items()}
+    return {"seconds": whole} | {part: f"{share:.0%}" * (share > 0.005) for part, share in shares.items()}
 
 
 def main() -> None:

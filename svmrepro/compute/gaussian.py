@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from svmrepro.compute import tiles
-from svmrepro.compute.memory import aligned, scratch
+from svmrepro.compute.memory import padded, scratch
 from svmrepro.compute.row_source import RowSource
 from svmrepro.compute.rows import Rows, SplitRows, as_dense, squared_norms, typical_row
 from svmrepro.compute.sparse_products import in_strips
 from svmrepro.compute.threads import in_parallel
 from svmrepro.compute.tilers import TILE, TILE_ROWS, Factor, ProductTiler, Tiler
-from svmrepro.compute.vectors import LANES, LEAST_EXPONENT, VECTOR_BYTES
+from svmrepro.compute.vectors import LEAST_EXPONENT, VECTOR_BYTES
 from svmrepro.errors import InputError
 
 MOST_DIFFERENCED = 48  # columns up to which differences are faster than BLAS's inner products
@@ -76,7 +76,7 @@ class CompiledTiler(Tiler):
 
     def row_source(self, rows: np.ndarray) -> RowSource:
         """The block on these float32 rows, which computes each of its rows when asked."""
-        points = aligned((rows.shape[1], -(-len(rows) // LANES) * LANES), np.float32, np.zeros)
+        points = padded(rows.shape[1], len(rows))
         points[:, : len(rows)] = rows.T
         return RowSource(np.ones(len(rows)), 1.0, 1.0, points=points, rate=self._rate)
 

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from svmrepro.compute.vectors import LANES
+
 CACHE_LINE = 64  # bytes
 _thread = threading.local()
 
@@ -15,6 +17,11 @@ def aligned(shape: tuple[int, ...], dtype: Any, make: Any = np.empty) -> np.ndar
     size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = make(size + CACHE_LINE, np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % CACHE_LINE)
+
+
+def padded(rows: int, columns: int, multiple: int = LANES) -> np.ndarray:
+    """Zeros in float32, with rows long enough that a loop over whole vectors has no remainder."""
+    return aligned((rows, -(-columns // multiple) * multiple), np.float32, np.zeros)
 
 
 def scratch(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

@@ -113,11 +113,15 @@ class Workers:
             raise message
         if message is Event.WANTS_PARCEL:
             return worker.send((self._works, self._limits, self._surroundings))
-        worker.deadline = time.monotonic() + self._timeout + BETWEEN_HEARTBEATS
+        worker.deadline = self._next_deadline()
         if message is Event.READY:
             worker.ready, self._false_starts = True, 0
             return worker.send(worker.task)
         return message
+
+    def _next_deadline(self) -> float:
+        """A fit may begin just after a heartbeat, with none of its own."""
+        return time.monotonic() + self._timeout + BETWEEN_HEARTBEATS
 
     def _assign(self, task: Task) -> None:
         if self._false_starts > 2 * self._count + 1:
@@ -125,7 +129,7 @@ class Workers:
         for worker in [worker for worker in self._workers if not (worker.task or worker.process.is_alive())]:
             self._dismiss(worker)
         if idle := next((worker for worker in self._workers if not worker.task), None):
-            idle.task, idle.deadline = task, time.monotonic() + self._timeout + BETWEEN_HEARTBEATS
+            idle.task, idle.deadline = task, self._next_deadline()
             return idle.send(task)
         self._workers.append(worker := self._start())
         worker.task, worker.deadline = task, time.monotonic() + STARTING_SECONDS

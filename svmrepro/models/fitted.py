@@ -35,7 +35,7 @@ class FittedFunctions(BaseEstimator, ABC):
         self._slopes, offset = None, np.zeros(1)
         if isinstance(self.kernel_, Linear):
             linear = FeatureExpansion(self.kernel_, self._vectors, self._coef_by_function(), origin)
-            self._slopes, offset = linear.w.T if sparse.issparse(X) else linear.w.T.copy(), linear.offset
+            self._slopes, offset = linear.w.T, linear.offset
         self._expansion = self._build_expansion()
         return offset
 

@@ -17,11 +17,12 @@ from svmrepro.compute.threads import cores
 from svmrepro.errors import InputError
 from svmrepro.kernels import Rows
 
-LARGE = 200_000  # values
+CHECKED_BY_BLAS = 200_000  # values above which a sum of squares is the quicker test for NaN and infinity
+ALWAYS_DENSE = 200_000  # cells up to which sparse rows are made dense
 
 
 def _all_finite(values: np.ndarray) -> bool:
-    if values.size > LARGE and values.flags.c_contiguous:
+    if values.size > CHECKED_BY_BLAS and values.flags.c_contiguous:
         with cores:
             if math.isfinite(np.vdot(values, values)):  # which takes half the time, and no copy
                 return True
@@ -63,7 +64,7 @@ def kernel_of_objects(kernel: Any, A: Any, B: Any) -> np.ndarray:
 
 def dense_if_faster(X: Rows) -> Rows:
     """Dense rows are much faster, so stay sparse only where that saves real memory."""
-    return X.toarray() if sparse.issparse(X) and math.prod(X.shape) <= max(LARGE, 10 * X.nnz) else X
+    return X.toarray() if sparse.issparse(X) and math.prod(X.shape) <= max(ALWAYS_DENSE, 10 * X.nnz) else X
 
 
 def training_data(model: Any, X: Any, y: Any, numeric: bool) -> tuple[Rows, Any]:

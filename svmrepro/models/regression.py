@@ -107,7 +107,7 @@ class RegressorBatch:
     @staticmethod
     def suits(model: Any, X_fitted: Any) -> bool:
         is_plain = type(model).predict is KernelRegressor.predict and isinstance(X_fitted, np.ndarray)
-        return is_plain and isinstance(model._expansion, Expansion) and model._objects is None
+        return is_plain and isinstance(model._expansion, Expansion)
 
     def add(self, model: KernelRegressor) -> None:
         self._coef.append(model.row_coef_)

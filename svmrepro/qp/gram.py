@@ -10,10 +10,9 @@ from scipy.linalg import lapack
 
 from svmrepro.compute import tiles
 from svmrepro.compute.jit import compiled
-from svmrepro.compute.memory import aligned
+from svmrepro.compute.memory import padded
 from svmrepro.compute.row_source import RowSource
 from svmrepro.compute.threads import cores, in_parallel
-from svmrepro.compute.vectors import LANES
 from svmrepro.errors import InputError
 
 MOST_HELD = 11_000  # rows for SMO at once, where their values are held
@@ -182,11 +181,6 @@ def _difference(
         rows[count], change[count] = t, c[t] if afresh else c[t] - known_c[t]
         count += change[count] != 0
     return count, fresh_error if afresh else error, afresh
-
-
-def padded(rows: int, columns: int) -> np.ndarray:
-    """Zeros in float32, with rows of a length that SMO can work on in place."""
-    return aligned((rows, -(-columns // LANES) * LANES), np.float32, np.zeros)
 
 
 def _gather(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray, scale: float, out: np.ndarray) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from svmrepro.compute import vectors
 from svmrepro.compute.jit import compiled_with, in_place
-from svmrepro.compute.memory import aligned, scratch
+from svmrepro.compute.memory import padded, scratch
 from svmrepro.compute.rows import Rows, as_dense
 from svmrepro.compute.threads import in_parallel
 from svmrepro.compute.vectors import VECTOR_BYTES, load, plus_product, repeated, sum_of
@@ -71,7 +71,7 @@ class PairPlanes:
     def _in_float32(self) -> tuple[np.ndarray, np.ndarray]:
         """w, and twice the most that rounding can change each product with a row of length 1."""
         pairs, columns = self._w.shape
-        w = aligned((pairs, -(-columns // FLOATS) * FLOATS), np.float32, np.zeros)
+        w = padded(pairs, columns, FLOATS)
         roundings = w.shape[1] // FLOATS + FLOATS.bit_length() + 2  # on the way of any one term to the sum
         with np.errstate(over="ignore"):
             w[:, :columns] = self._w

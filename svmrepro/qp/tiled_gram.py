@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from svmrepro.compute.gaussian import CompiledTiler
+from svmrepro.compute.memory import padded
 from svmrepro.compute.row_source import RowSource
 from svmrepro.compute.tilers import READING, WORTH_MIRRORING, Prepared, Tiler, Transposed
-from svmrepro.qp.gram import MOST_HELD, Gram, StoredGram, Tiling, padded, sum_of_rows
+from svmrepro.qp.gram import MOST_HELD, Gram, StoredGram, Tiling, sum_of_rows
 
 ALWAYS_STORED = 1200  # rows up to which K is formed whole
 ALWAYS_STORED_GAUSSIAN = 500  # the same, where SMO can compute the rows that it needs

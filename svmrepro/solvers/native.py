@@ -47,8 +47,10 @@ class _Decomposition:
         self.stiffness = 0.0
         if problem.shift is not None:
             self.stiffness = min(1.0, STIFFNESS * problem.gram.scale / (problem.unit or 1.0) ** 2)
-        at_least = np.abs(problem.totals).sum() / np.mean(problem.upper - problem.lower)  # rows, to make up the sums
-        problem.gram.expect(2 * int(at_least) if start is None else np.count_nonzero(start))
+        if start is None:  # twice the rows that it takes to make up the sums
+            problem.gram.expect(2 * int(np.abs(problem.totals).sum() / np.mean(problem.upper - problem.lower)))
+        else:
+            problem.gram.expect(np.count_nonzero(start))
         self.point = Iterate.near(problem, start)
         self.exact_method_works = problem.gram.definiteness != "indefinite"
         self.smo_needs = 0.0  # nanoseconds, by its own last estimate
